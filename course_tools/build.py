@@ -8,9 +8,6 @@ from nbformat import NotebookNode
 from course_tools import files, generate, leaks, notebooks
 from course_tools.errors import CourseError
 from course_tools.folder import Course
-from course_tools.generate import register
-
-__all__ = ["build", "check", "exercise", "register"]
 
 KEPT = "kept, since someone has typed in it. For the new exercise, move it away and build again."
 
@@ -21,11 +18,11 @@ def build(course: Course, chapter: str) -> str:
     path = course.exercise(chapter)
     current = _readable(path)
     generate.require_same_cells(course, chapter, student)
-    if current and notebooks.untouched(current) and any(course.submitted.glob(f"*/{chapter}")):
+    if current and notebooks.untouched(current) and course.handed_in(chapter):
         cells = generate.graded_cells
         generate.refuse_changed_cells(chapter, cells(current), cells(student))
     prove(course, chapter, student)
-    register(course, chapter)
+    generate.register(course, chapter)
     if _holds(path, student):
         return "up to date"
     # Read again: the learner may have saved while the chapter ran.
@@ -110,9 +107,7 @@ def _refuse_strays(course: Course, notebook: Path) -> None:
 
 
 def _holds(path: Path, notebook: NotebookNode) -> bool:
-    # Git on Windows may have changed the line endings.
-    expected = notebooks.to_bytes(notebook)
-    return path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") == expected
+    return path.is_file() and files.unix_lines(path.read_bytes()) == notebooks.to_bytes(notebook)
 
 
 def _readable(path: Path) -> NotebookNode | None:

@@ -1,7 +1,6 @@
 """The `course` command. Each subcommand imports what it needs, so that the others start fast."""
 
 import io
-import sqlite3
 import sys
 from collections.abc import Iterable
 from importlib import metadata
@@ -59,13 +58,13 @@ def lab(context: typer.Context) -> None:
     """Open JupyterLab at the start page. Other options go to it."""
     from course_tools.lab import run
 
-    raise typer.Exit(run(Course.here(), context.args))
+    raise typer.Exit(run(Course.here(or_above=True), context.args))
 
 
 @app.command()
 def check(chapter: OneOrAll = None) -> None:
     """Show your progress, and what would cost points."""
-    course = Course.here()
+    course = Course.here(or_above=True)  # JupyterLab opens a terminal in the folder on show.
     chosen = course.chapter(chapter) if chapter is not None else None
     from course_tools import progress
 
@@ -140,8 +139,6 @@ def grade(
 ) -> None:
     """Grade the submissions and write their feedback."""
     course, chapter = _instructors(chapter)
-    if timeout is not None and not 0 < timeout <= 86_400:
-        raise CourseError(f"--timeout is {timeout:g}. Give seconds, above 0 and at most 86400.")
     from course_tools import feedback, grading, scores
 
     seconds = grading.TIMEOUT if timeout is None else timeout
@@ -242,8 +239,6 @@ def _advice(error: Exception) -> str | None:
     if isinstance(error, OSError) and error.strerror:
         path = error.filename2 or error.filename
         return f"{path}: {error.strerror}. Check that path." if path else f"{error.strerror}."
-    if isinstance(cause := getattr(error, "orig", error), sqlite3.DatabaseError):
-        return f"gradebook.db: {cause}. Close what else is using it, or restore a backup."
     return None
 
 

@@ -2,14 +2,14 @@
 
 import copy
 import shutil
-import stat
 from collections.abc import Iterator
 from pathlib import Path
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
+from nbgrader import utils
 
-from course_tools import build, feedback, files, grading, lms, notebooks, samples, scores
+from course_tools import build, feedback, files, grading, lms, material, notebooks, samples, scores
 from course_tools.errors import CourseError
 from course_tools.folder import Course, notebook_name
 from course_tools.notebooks import role
@@ -95,14 +95,10 @@ def _fresh_stage(course: Course) -> Course:
         raise CourseError(f"{stage.root} was not made by `course demo`. Move it away first.")
     files.write(mark, b"`course demo` replaces this whole folder.\n")
     # The mark stays throughout, so that an interrupted clearing can be finished by the next run.
-    for path in sorted(stage.root.rglob("*"), reverse=True):
-        if path.is_dir() and not path.is_symlink():
-            if path != stage.private:
-                path.rmdir()
-        elif path != mark:
-            if not path.is_symlink():
-                path.chmod(stat.S_IWRITE)  # nbgrader's files are read-only, which stops Windows.
-            path.unlink()
-    if (config := course.root / "nbgrader_config.py").is_file():
-        shutil.copy(config, stage.root)
+    for path in {*stage.root.iterdir(), *stage.private.iterdir()} - {stage.private, mark}:
+        # nbgrader's own, since its files are read-only, which stops `shutil` on Windows.
+        (utils.rmtree if path.is_dir() and not path.is_symlink() else utils.remove)(str(path))
+    for path in course.root.glob("*.py"):  # nbgrader_config.py, and any plugin that it names.
+        if path.name not in material.INSTALLER:
+            shutil.copy(path, stage.root)
     return stage

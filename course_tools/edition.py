@@ -1,12 +1,11 @@
 """The files of a student's or an instructor's course, as `init` and `release` hand them out."""
 
-import hashlib
-import json
 from pathlib import Path
+from typing import Any
 
 from nbformat import NotebookNode
 
-from course_tools import material, notebooks
+from course_tools import files, material, notebooks, stored
 from course_tools.errors import CourseError
 from course_tools.folder import Course
 
@@ -63,28 +62,23 @@ def blanks(found: Files) -> Files:
 
 def describe(name: str, content: bytes) -> dict[str, str]:
     """Digests of a file as it stands, and of the part of it that counts as someone's work."""
-    whole = hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
+    whole = files.digest(files.unix_lines(content))
     notebook = notebooks.parse(content) if name.endswith(".ipynb") else None
     return {"whole": whole, "typed": notebooks.typed(notebook) if notebook else whole}
 
 
 def record(described: dict[str, dict[str, str]]) -> bytes:
-    stored = {"format": FORMAT, "files": described}
-    return (json.dumps(stored, indent=1, sort_keys=True) + "\n").encode()
+    return stored.dump(FORMAT, {"files": dict(sorted(described.items()))})
 
 
 def read_record(root: Path) -> dict[str, dict[str, str]]:
     """What was last put in a folder. Without it, every file that differs counts as changed."""
-    path = root / RECORD
-    if not path.is_file():
-        return {}
-    try:
-        stored = json.loads(path.read_bytes())
-        if stored["format"] > FORMAT:
-            raise CourseError(f"{root} was set up by a newer release. Upgrade the course.")
+
+    def entries(fields: dict[str, Any]) -> dict[str, dict[str, str]]:
         return {
             name: {"whole": entry["whole"], "typed": entry["typed"]}
-            for name, entry in stored["files"].items()
+            for name, entry in fields["files"].items()
         }
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise CourseError(f"{path} is damaged. Delete it and run this again.") from error
+
+    path, remedy = root / RECORD, "Delete it and run this again."
+    return stored.load(path, FORMAT, entries, remedy) if path.is_file() else {}

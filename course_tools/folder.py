@@ -5,6 +5,8 @@ from pathlib import Path
 
 from course_tools.errors import CourseError
 
+TIMESTAMP = "timestamp.txt"  # nbgrader's record of when a submission was handed in.
+
 
 @dataclass(frozen=True)
 class Course:
@@ -13,16 +15,16 @@ class Course:
     root: Path
 
     @classmethod
-    def here(cls) -> "Course":
-        """The course in the working directory."""
+    def here(cls, *, or_above: bool = False) -> "Course":
+        """The course in the working directory, or with `or_above` the one that holds it."""
         cwd = Path.cwd()
         for folder in (cwd, *cwd.parents):
             if (folder / "nbgrader_config.py").is_file() or (
                 (folder / "exercises").is_dir() and (folder / "lectures").is_dir()
             ):
-                if folder == cwd:
-                    return cls(cwd)
-                raise CourseError(f"Run this in the course folder itself: cd {folder}")
+                if folder == cwd or or_above:
+                    return cls(folder)
+                raise CourseError(f'Run this in the course folder itself: cd "{folder}"')
         raise CourseError(
             f"{cwd} is not a course folder. Change into one, or make one with `course init DIR`."
         )
@@ -90,7 +92,20 @@ class Course:
         """Where the student's notebook of a chapter belongs, whether or not it is there."""
         return self.exercises / chapter / notebook_name(chapter)
 
+    def graded_notebook(self, student: str, chapter: str) -> Path:
+        """Where the notebook that the marker sees belongs."""
+        return self.autograded / student / chapter / notebook_name(chapter)
+
+    def handed_in(self, chapter: str) -> list[str]:
+        """The students who have a submission of a chapter, in order."""
+        folders = self.submitted.glob(f"[!.]*/{chapter}")
+        return sorted(folder.parent.name for folder in folders if folder.is_dir())
+
+
+def notebook_stem(chapter: str) -> str:
+    """`04_white_box_attacks` has one notebook, which nbgrader calls `white_box_attacks`."""
+    return chapter.split("_", 1)[-1]
+
 
 def notebook_name(chapter: str) -> str:
-    """`04_white_box_attacks` has one notebook, `white_box_attacks.ipynb`."""
-    return f"{chapter.split('_', 1)[-1]}.ipynb"
+    return f"{notebook_stem(chapter)}.ipynb"

@@ -1,6 +1,7 @@
 """nbgrader's own steps from the instructor's notebook to the student's, and into the gradebook.
 
 They run on a copy in memory. nbgrader's converter would delete the chapter's folder on failure.
+Instructors' nbgrader_config.py names `CheckMarkers` and `Finish`, so those two must stay here.
 """
 
 import copy
@@ -15,10 +16,12 @@ from nbformat import NotebookNode, from_dict
 from nbgrader import preprocessors as steps
 from nbgrader.api import Gradebook, MissingEntry
 from nbgrader.nbgraderformat import MetadataValidator, ValidationError
+from sqlalchemy import URL
+from sqlalchemy.exc import DatabaseError
 
 from course_tools import leaks, notebooks
 from course_tools.errors import CourseError
-from course_tools.folder import Course, notebook_name
+from course_tools.folder import Course, notebook_stem
 from course_tools.notebooks import role
 
 COURSE_ID = "robust-ml"
@@ -91,7 +94,7 @@ def register(course: Course, chapter: str) -> None:
         master = _with_hidden_tests(notebooks.read(path))
     except CourseError as error:
         raise CourseError(f"{chapter}: {error}") from None
-    with _gradebook(course) as gradebook:
+    with _sole_gradebook(course) as gradebook:
         _require_same_cells(gradebook, chapter, master)
         gradebook.update_or_create_assignment(chapter)
         where = {"notebook": path.stem, "assignment": chapter, "db_url": _url(course)}
@@ -101,13 +104,13 @@ def register(course: Course, chapter: str) -> None:
 def require_same_cells(course: Course, chapter: str, notebook: NotebookNode) -> None:
     """nbgrader cannot add or remove a cell of a chapter that has graded submissions."""
     if course.gradebook.is_file():
-        with _gradebook(course) as gradebook:
+        with _sole_gradebook(course) as gradebook:
             _require_same_cells(gradebook, chapter, notebook)
 
 
 def _require_same_cells(gradebook: Gradebook, chapter: str, notebook: NotebookNode) -> None:
     try:
-        stored = gradebook.find_notebook(notebook_name(chapter).removesuffix(".ipynb"), chapter)
+        stored = gradebook.find_notebook(notebook_stem(chapter), chapter)
     except MissingEntry:
         return
     if stored.submissions:
@@ -119,15 +122,28 @@ def _require_same_cells(gradebook: Gradebook, chapter: str, notebook: NotebookNo
 
 
 @contextmanager
-def _gradebook(course: Course) -> Iterator[Gradebook]:
+def open_gradebook(course: Course) -> Iterator[Gradebook]:
+    try:
+        with Gradebook(_url(course), COURSE_ID) as gradebook:
+            yield gradebook
+    except DatabaseError as error:
+        raise CourseError(
+            f"{course.gradebook} cannot be used ({error.orig}). Close what else has it open, "
+            "or restore it, and run the command again."
+        ) from None
+
+
+@contextmanager
+def _sole_gradebook(course: Course) -> Iterator[Gradebook]:
     """One build at a time, since merely opening a gradebook creates the tables that it lacks."""
     course.private.mkdir(exist_ok=True)
-    with FileLock(course.private / "register.lock"), Gradebook(_url(course), COURSE_ID) as book:
-        yield book
+    with FileLock(course.private / "register.lock"), open_gradebook(course) as gradebook:
+        yield gradebook
 
 
-def _url(course: Course) -> str:
-    return f"sqlite:///{course.gradebook}"
+def _url(course: Course) -> URL:
+    """Not a string, in which a folder's `?` or `%20` would lead to another file."""
+    return URL.create("sqlite", database=str(course.gradebook))
 
 
 def graded_cells(notebook: NotebookNode) -> set[tuple[str, str]]:

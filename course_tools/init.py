@@ -84,7 +84,7 @@ def _in_use(course: Course, name: str) -> bool:
     """A chapter that students have handed in must not change under their grades."""
     folder, _, rest = name.partition("/")
     chapter = rest.partition("/")[0]
-    return folder in ("solutions", "exercises") and any(course.submitted.glob(f"*/{chapter}"))
+    return folder in ("solutions", "exercises") and bool(course.handed_in(chapter))
 
 
 def _unpack(release: Path) -> edition.Files:

@@ -4,15 +4,15 @@ Scores, manual marks and comments live in the gradebook. The rest is one version
 beside the autograded notebook.
 """
 
-import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from course_tools.errors import CourseError
+from course_tools import stored
 from course_tools.folder import Course
 
 FORMAT = 1
+RECHECK = "Marked by hand, but answered differently since"  # Opens that reason for review.
 
 Status = Literal["graded", "repaired", "needs_review"]
 Outcome = Literal["passed", "wrong", "not_attempted", "error", "timeout", "died"]
@@ -45,7 +45,7 @@ class Result:
     recheck: list[str] = field(default_factory=list)  # Marked by hand, then answered anew.
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, **asdict(self)}, indent=1) + "\n"
+        return stored.dump(FORMAT, asdict(self)).decode()
 
 
 def result_path(course: Course, student: str, chapter: str) -> Path:
@@ -54,13 +54,9 @@ def result_path(course: Course, student: str, chapter: str) -> Path:
 
 def read_result(course: Course, student: str, chapter: str) -> Result | None:
     """The stored result, or None if this submission has not been graded."""
-    path = result_path(course, student, chapter)
-    if not path.is_file():
-        return None
-    try:
-        stored = json.loads(path.read_bytes())
-        if stored.pop("format") > FORMAT:
-            raise CourseError(f"{path} was written by a newer release. Upgrade the course.")
-        return Result(**stored | {"tasks": [TaskResult(**task) for task in stored["tasks"]]})
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise CourseError(f"{path} is damaged. Delete it and run `course grade`.") from error
+    path, remedy = result_path(course, student, chapter), "Run `course grade` again."
+    return stored.load(path, FORMAT, _result, remedy) if path.is_file() else None
+
+
+def _result(fields: dict[str, Any]) -> Result:
+    return Result(**fields | {"tasks": [TaskResult(**task) for task in fields["tasks"]]})

@@ -1,6 +1,10 @@
 """A graded class, as a table for the terminal."""
 
+import io
 from collections import Counter
+
+from rich.console import Console
+from rich.table import Column, Table
 
 from course_tools.results import Result
 
@@ -23,21 +27,17 @@ def report(chapter: str, results: dict[str, Result]) -> list[str]:
 def _table(results: dict[str, Result]) -> list[str]:
     # Tasks are numbered, since their names would not fit across a terminal.
     tasks = list(dict.fromkeys(task.name for result in results.values() for task in result.tasks))
-    rows = [["student", "status", *(str(n) for n in range(1, len(tasks) + 1)), "total"]]
+    figures = [Column(str(head), justify="right") for head in (*range(1, len(tasks) + 1), "total")]
+    table = Table("student", "status", *figures, box=None, padding=(0, 0, 0, 2))
     for student, result in sorted(results.items()):
         scores = {task.name: f"{task.score:g}" for task in result.tasks}
         earned = sum(task.score for task in result.tasks)
         possible = sum(task.max_score for task in result.tasks)
         total = f"{earned:g}/{possible:g}" if result.tasks else "-"
-        rows.append([student, result.status, *(scores.get(name, "-") for name in tasks), total])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "  "
-        + "  ".join(
-            text.ljust(width) if column < 2 else text.rjust(width)
-            for column, (text, width) in enumerate(zip(row, widths, strict=True))
-        )
-        for row in rows
-    ]
+        table.add_row(student, result.status, *(scores.get(name, "-") for name in tasks), total)
+    text = io.StringIO()
+    # A student's id is plain text, and no row is wrapped.
+    Console(file=text, width=1000, markup=False, emoji=False, force_terminal=False).print(table)
+    lines = text.getvalue().splitlines()
     legend = ", ".join(f"{number} {name}" for number, name in enumerate(tasks, 1))
     return [*lines, f"  Tasks: {legend}"] if tasks else lines

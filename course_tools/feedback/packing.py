@@ -1,13 +1,12 @@
 """`course feedback`: the pages in a zip, named as the LMS named the submissions."""
 
-import io
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from course_tools.errors import CourseError
 from course_tools.feedback.writing import page_path, write_pages
-from course_tools.folder import Course
-from course_tools.lms.files import require_output, write_whole
+from course_tools.files import replacing, require_output
+from course_tools.folder import Course, notebook_stem
 from course_tools.lms.ledger import Ledger
 from course_tools.lms.marks import Standing, read_marks
 
@@ -27,11 +26,12 @@ def pack_feedback(course: Course, chapter: str, out: Path) -> list[str]:
     if not ready:
         raise CourseError(f"Nothing of {chapter} is graded yet. Run `course grade {chapter}`.")
     report = write_pages(course, marks)
-    content = io.BytesIO()
-    with ZipFile(content, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
+    with (
+        replacing(out) as draft,
+        ZipFile(draft, "w", ZIP_DEFLATED, strict_timestamps=False) as archive,
+    ):
         for one in ready:
             archive.write(page_path(course, one.student, chapter), _member_name(one, chapter))
-    write_whole(out, content.getvalue())
     systems = {one.student: one.receipt.lms if one.receipt else "plain" for one in ready}
     uploads = [_UPLOAD[lms] for lms in _UPLOAD if lms in systems.values()]
     named = {
@@ -58,7 +58,7 @@ def pack_feedback(course: Course, chapter: str, out: Path) -> list[str]:
 
 def _member_name(one: Standing, chapter: str) -> str:
     # Canvas reads ids out of every all-digit part of a name, so the chapter's number stays out.
-    page = f"feedback_{chapter.split('_', 1)[-1]}.html"
+    page = f"feedback_{notebook_stem(chapter)}.html"
     if one.receipt is None or one.receipt.lms == "plain":
         return f"{one.student}/{page}"
     top = f"multi_feedback_{chapter}/" if one.receipt.lms == "ilias" else ""

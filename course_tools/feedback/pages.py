@@ -1,8 +1,7 @@
 """One student's page.
 
-The autograded notebook holds hidden tests, and outputs that may quote them. So a page is built
-from a short list of what may be shown (the student's own cells, diagnoses, comments), and not by
-taking things away.
+It is built from a short list of what may be shown (the student's own cells, diagnoses, comments),
+and not by taking things away, so that no test and no output can reach it.
 """
 
 import json
@@ -18,7 +17,7 @@ from pygments.lexers import PythonLexer
 
 from course_tools import notebooks
 from course_tools.errors import CourseError
-from course_tools.folder import Course, notebook_name
+from course_tools.folder import Course
 from course_tools.lms.marks import Item, Marks, Standing, number
 
 MAX_CHARACTERS = 20_000  # Of one cell.
@@ -47,8 +46,7 @@ class Outline:
         for cell in notebooks.read(path).cells if path.is_file() else []:
             role = notebooks.role(cell)
             if cell.cell_type == "markdown" and not role.get("solution"):
-                prose = re.sub(r"```.*?```", "", cell.source, flags=re.DOTALL)
-                seen += [re.sub("[`$*]", "", line) for line in re.findall(r"(?m)^#+ +(.+)", prose)]
+                seen += [re.sub("[`$*]", "", line) for line in notebooks.headings(cell.source)]
             if "grade_id" in role and seen:
                 headings[role["grade_id"]] = re.sub(r" \([^()]*points?\b[^()]*\)$", "", seen[-1])
         return cls(seen[0] if seen else chapter, headings)
@@ -130,7 +128,7 @@ def _own_cells(
     course: Course, chapter: str, student: str
 ) -> tuple[dict[str, str], list[tuple[str, str]]]:
     """The student's answers by grade_id, and the type and text of each cell that they added."""
-    path = course.autograded / student / chapter / notebook_name(chapter)
+    path = course.graded_notebook(student, chapter)
     answers, added = {}, []
     try:
         for cell in json.loads(path.read_bytes())["cells"] if path.is_file() else []:

@@ -6,7 +6,7 @@ from statistics import mean, median
 from urllib.parse import quote
 
 from course_tools.feedback.pages import OUTCOMES, Outline, templates
-from course_tools.folder import notebook_name
+from course_tools.folder import notebook_stem
 from course_tools.lms.marks import Item, Marks
 
 BINS = 10
@@ -27,7 +27,7 @@ def class_report(marks: Marks, outline: Outline) -> str:
     final = not any(one.unmarked for one in graded)
     scores = totals if final else [sum(one.auto.values()) for one in graded]
     points = sum(item.points for item in marks.items if final or not item.written)
-    page = quote(f"{marks.chapter}/{notebook_name(marks.chapter).removesuffix('.ipynb')}.html")
+    page = quote(f"{marks.chapter}/{notebook_stem(marks.chapter)}.html")
     return (
         templates()
         .get_template("report.html")

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from course_tools.feedback.pages import Outline, student_page
 from course_tools.feedback.report import class_report
-from course_tools.folder import Course, notebook_name
-from course_tools.lms.files import write_whole
+from course_tools.files import write
+from course_tools.folder import Course, notebook_stem
 from course_tools.lms.marks import Marks, read_marks
 
 
@@ -15,7 +15,7 @@ def write_feedback(course: Course, chapter: str) -> Path:
 
 
 def page_path(course: Course, student: str, chapter: str) -> Path:
-    return (course.feedback / student / chapter / notebook_name(chapter)).with_suffix(".html")
+    return course.feedback / student / chapter / f"{notebook_stem(chapter)}.html"
 
 
 def write_pages(course: Course, marks: Marks) -> Path:
@@ -23,9 +23,9 @@ def write_pages(course: Course, marks: Marks) -> Path:
     for one in marks.students:
         if one.status != "missing":
             page = student_page(course, marks, outline, one)
-            write_whole(page_path(course, one.student, marks.chapter), _encoded(page))
+            write(page_path(course, one.student, marks.chapter), _encoded(page))
     report = course.feedback / f"{marks.chapter}_report.html"
-    write_whole(report, _encoded(class_report(marks, outline)))
+    write(report, _encoded(class_report(marks, outline)))
     return report
 
 

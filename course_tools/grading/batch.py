@@ -1,21 +1,18 @@
 """The pipeline over a class: rebuild, execute, score, record."""
 
-import math
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from nbformat import NotebookNode
-from sqlalchemy.exc import DatabaseError
 from tqdm import tqdm
 
-from course_tools import notebooks
+from course_tools import files, notebooks
 from course_tools.errors import CourseError
 from course_tools.folder import Course, notebook_name
-from course_tools.generate import register
-from course_tools.grading import digests, pools, submission
+from course_tools.generate import open_gradebook, register
+from course_tools.grading import digests, limits, pools, submission
 from course_tools.grading.exercise import Exercise
 from course_tools.grading.job import Job
 from course_tools.grading.marked import marked
@@ -36,27 +33,17 @@ def grade_chapter(
 ) -> dict[str, Result]:
     _require_sensible(jobs, timeout)
     exercise = Exercise(notebooks.read(course.source(chapter)))
-    folders = sorted(path for path in course.submitted.glob(f"[!.]*/{chapter}") if path.is_dir())
+    folders = [course.submitted / student / chapter for student in course.handed_in(chapter)]
     if not folders:
         raise CourseError(f"Nobody has handed in {chapter}. Run `course collect` first.")
-    course.private.mkdir(exist_ok=True)
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(FileLock(course.private / "grade.lock", timeout=0))
-            register(course, chapter)
-            recorder = stack.enter_context(closing(Recorder(course, chapter)))
-            pool = pools.Cluster(scheduler, jobs) if scheduler else pools.Local(jobs)
-            stack.enter_context(closing(pool))
-            if not pool.confined:
-                print(UNCONFINED, file=sys.stderr)
-            return _grade(exercise, folders, recorder, pool, timeout)
-        except Timeout:
-            raise CourseError("Another `course grade` is running here. Wait for it.") from None
-        except DatabaseError as error:
-            raise CourseError(
-                f"{course.gradebook} cannot be used ({error.orig}). Close what else has it open, "
-                "or restore it, and run the command again."
-            ) from None
+    with files.alone(course, "grade"), ExitStack() as stack:
+        register(course, chapter)
+        recorder = Recorder(course, chapter, stack.enter_context(open_gradebook(course)))
+        pool = pools.Cluster(scheduler, jobs) if scheduler else pools.Local(jobs)
+        stack.enter_context(closing(pool))
+        if not pool.confined:
+            print(UNCONFINED, file=sys.stderr)
+        return _grade(exercise, folders, recorder, pool, timeout)
 
 
 def _grade(
@@ -66,7 +53,7 @@ def _grade(
     seed = chapter_seed(course, chapter)
     common = {
         "source": digests.source(course, chapter),
-        "seed": digests.text(str(seed)),
+        "seed": files.digest(str(seed)),
         "software": digests.software(),
         "timeout": f"{timeout:g}",
     }
@@ -153,5 +140,7 @@ def _job(
 def _require_sensible(jobs: int | None, timeout: float) -> None:
     if jobs is not None and jobs < 1:
         raise CourseError(f"--jobs must be 1 or more, not {jobs}.")
-    if not 0 < timeout < math.inf:
-        raise CourseError(f"--timeout must be a positive number of seconds, not {timeout:g}.")
+    if not 0 < timeout <= limits.LONGEST_TIMEOUT:
+        raise CourseError(
+            f"--timeout is {timeout:g}. Give seconds, above 0 and at most {limits.LONGEST_TIMEOUT}."
+        )

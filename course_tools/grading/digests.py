@@ -1,44 +1,47 @@
-"""Fingerprints of what a score depends on, so that a stale one can be told. Light to import."""
+"""Fingerprints of what a score depends on, so that a stale one can be told."""
 
 import hashlib
+import json
 import os
 from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from course_tools.folder import Course
+from course_tools import files, notebooks
+from course_tools.folder import TIMESTAMP, Course
 from course_tools.grading import limits
 
 JUNK = {"__MACOSX", "__pycache__", "site-packages", "course_lib", "course_tools"}
 
 
-def text(content: str | bytes) -> str:
-    return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
-
-
-def submission(folder: Path) -> str:
-    """Of `submitted/STUDENT/CHAPTER`, timestamp.txt included."""
+def submission(folder: Path, *, timed: bool = True) -> str:
+    """Of the names and contents of a submission's files, and if `timed` of its timestamp."""
     digest = hashlib.sha256()
     for path in files_in(folder):
+        if not timed and path == folder / TIMESTAMP:
+            continue
         size = path.stat().st_size
         digest.update(os.fsencode(f"{path.relative_to(folder).as_posix()}\0{size}\0"))
-        if size <= limits.NOTEBOOK_SIZE and os.access(path, os.R_OK):
+        if size <= limits.SUBMISSION_SIZE and os.access(path, os.R_OK):
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
 
 
 def source(course: Course, chapter: str) -> str:
-    """Of the instructor's notebook."""
-    return text(course.source(chapter).read_bytes().replace(b"\r\n", b"\n"))
+    """Of the instructor's notebook. Running and saving it does not change this."""
+    notebook = notebooks.read(course.source(chapter))
+    roles = [[cell.get("id"), notebooks.role(cell)] for cell in notebook.cells]
+    return files.digest(notebooks.typed(notebook) + json.dumps(roles, sort_keys=True))
 
 
 @cache
 def software() -> str:
     """Of the code that grades: this package and the library with its checks."""
     paths = [path for home in (Path(__file__).parent, library()) for path in home.rglob("[!.]*.py")]
-    return text("".join(sorted(text(path.read_bytes().replace(b"\r\n", b"\n")) for path in paths)))
+    each = sorted(files.digest(files.unix_lines(path.read_bytes())) for path in paths)
+    return files.digest("".join(each))
 
 
 def library() -> Path:

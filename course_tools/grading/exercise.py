@@ -38,21 +38,12 @@ class Exercise:
         }
 
     def _tests(self, source: NotebookNode) -> dict[str, list[Test]]:
-        """A test belongs to the task that it is named for, or else to the one above it."""
         tests: dict[str, list[Test]] = {name: [] for name in self.tasks}
-        above = ""
-        for cell, shown in zip(source.cells, self.cells, strict=True):
-            kind = role(cell)
-            grade_id = kind.get("grade_id", "")
-            if grade_id in tests:
-                above = grade_id
-            elif cell.cell_type == "code" and kind.get("grade") and not kind.get("solution"):
-                named = grade_id.rpartition("_")[0]
-                if (task := named if named in tests else above) == "":
-                    raise CourseError(f"The test {grade_id} has no answer cell above it. Move it.")
-                hidden = cell.source.split() != shown.source.split()
-                code = _python(cell.source, grade_id)
-                tests[task].append(Test(grade_id, code, float(kind["points"]), hidden))
+        for grade_id, task in notebooks.owners(source).items():
+            cell, shown = source.cells[self.slots[grade_id]], self.cells[self.slots[grade_id]]
+            hidden = cell.source.split() != shown.source.split()
+            code = _python(cell.source, grade_id)
+            tests[task].append(Test(grade_id, code, float(role(cell)["points"]), hidden))
         return {name: sorted(found, key=lambda t: t.hidden) for name, found in tests.items()}
 
 

@@ -3,12 +3,14 @@
 MB = 2**20
 
 TIMEOUT = 30.0  # Seconds per task.
+LONGEST_TIMEOUT = 86_400
 MEMORY = 2048 * MB  # Per task, beyond what the imported libraries take.
 PROCESSES = 64  # Per task, threads included.
 FILE_SIZE = 64 * MB  # Of one file that a task writes.
 SCRATCH = 256 * MB  # Of all files that a task writes.
 OUTPUT = 10_000  # Characters kept of what one cell prints.
 
+SUBMISSION_SIZE = 200 * MB  # Of all files that are collected for one student.
 NOTEBOOK_SIZE = 100 * MB
 NOTEBOOK_VALUES = 4_000_000  # A parsed JSON value takes far more memory than its text.
 NOTEBOOKS = 50  # Files tried as the notebook of one submission.

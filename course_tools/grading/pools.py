@@ -77,9 +77,7 @@ class Cluster:
         try:
             from distributed import Client
         except ImportError:
-            raise CourseError(
-                '--scheduler needs Dask: pip install "robust-ml-course[cluster]"'
-            ) from None
+            raise CourseError("--scheduler needs Dask: pip install distributed") from None
         try:
             self.client = Client(address, set_as_default=False)
         except (OSError, ValueError):

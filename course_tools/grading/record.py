@@ -5,59 +5,42 @@ was interrupted is simply graded again.
 """
 
 import re
-import sys
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 from nbgrader.api import Gradebook, MissingEntry, SubmittedNotebook
-from nbgrader.plugins import BasePlugin
-from nbgrader.preprocessors import AssignLatePenalties
 from nbgrader.utils import parse_utc
-from traitlets.config import Config, PyFileConfigLoader
 
-from course_tools import files
-from course_tools.errors import CourseError
-from course_tools.folder import Course, notebook_name
-from course_tools.generate import COURSE_ID
-from course_tools.grading import digests
+from course_tools import files, stored
+from course_tools.folder import TIMESTAMP, Course, notebook_stem
+from course_tools.grading.lateness import Policy
 from course_tools.grading.score import status
-from course_tools.grading.submission import TIMESTAMP
-from course_tools.results import Result, read_result, result_path
+from course_tools.results import RECHECK, Result, read_result, result_path
 
-RECHECK = "Marked by hand, but answered differently since"
 BAD_TIME = f"{TIMESTAMP} holds no date and time, so lateness is unknown."
 
 
 class Recorder:
-    def __init__(self, course: Course, chapter: str) -> None:
-        self.course, self.chapter = course, chapter
-        self.penalties = late_plugin(course)
-        self.gradebook = Gradebook(f"sqlite:///{course.gradebook}", COURSE_ID)
-        source = self.gradebook.find_notebook(course.source(chapter).stem, chapter)
+    def __init__(self, course: Course, chapter: str, gradebook: Gradebook) -> None:
+        self.course, self.chapter, self.gradebook = course, chapter, gradebook
+        self.policy = Policy(course)
+        source = gradebook.find_notebook(notebook_stem(chapter), chapter)
         cells = (*source.grade_cells, *source.solution_cells, *source.task_cells)
         self.names = {cell.id: cell.name for cell in cells}  # Saves a query for every grade.
-
-    def close(self) -> None:
-        self.gradebook.close()
-
-    def notebook_path(self, student: str) -> Path:
-        return self.course.autograded / student / self.chapter / notebook_name(self.chapter)
 
     def previous(self, student: str) -> Result | None:
         try:
             return read_result(self.course, student, self.chapter)
-        except CourseError as error:
-            if error.__cause__ is None:  # From a newer release, which a damaged file is not.
-                raise
+        except stored.Damaged:
             return None
 
     def still_holds(self, student: str, previous: Result, graded: dict[str, str]) -> bool:
         """Whether grading again would only repeat `previous`."""
-        path = self.notebook_path(student)
+        path = self.course.graded_notebook(student, self.chapter)
         if not path.is_file():
             return False
-        now = graded | {"notebook": digests.text(path.read_bytes())}
+        now = graded | {"notebook": files.digest(path.read_bytes())}
         if "timeout" not in previous.graded:  # It is kept only where it was reached.
             del now["timeout"]
         return previous.graded == now
@@ -66,13 +49,14 @@ class Recorder:
         self, student: str, result: Result, previous: Result | None, notebook: bytes | None = None
     ) -> None:
         """Also run for unchanged work: a due date, an extension or a mark may be new."""
-        folder = self.notebook_path(student).parent
+        path = self.course.graded_notebook(student, self.chapter)
+        folder = path.parent
         stamp = self.course.submitted / student / self.chapter / TIMESTAMP
         if notebook is not None:
             for leftover in folder.glob(".*.tmp"):
                 leftover.unlink()
-            files.write(self.notebook_path(student), notebook)
-            result.graded["notebook"] = digests.text(notebook)
+            files.write(path, notebook)
+            result.graded["notebook"] = files.digest(notebook)
         review = [n for n in result.review if n != BAD_TIME and not n.startswith(RECHECK)]
         try:
             time = _timestamp(stamp)
@@ -96,7 +80,7 @@ class Recorder:
         _write_if_new(result_path(self.course, student, self.chapter), result.to_json().encode())
 
     def _entry(self, student: str) -> SubmittedNotebook:
-        name = self.notebook_path(student).stem
+        name = notebook_stem(self.chapter)
         with suppress(MissingEntry):
             return self.gradebook.find_submission_notebook(name, self.chapter, student)
         self.gradebook.update_or_create_student(student)
@@ -127,8 +111,8 @@ class Recorder:
         if submission.assignment.duedate and (late := submission.total_seconds_late):
             self.gradebook.db.flush()
             self.gradebook.db.expire(entry)
-            penalty = self.penalties.late_submission_penalty(student, entry.score, late)
-        entry.late_submission_penalty = penalty and min(max(penalty, 0), entry.score)
+            penalty = self.policy.penalty(student, entry.score, late)
+        entry.late_submission_penalty = penalty
 
 
 def _timestamp(path: Path) -> datetime | None:
@@ -138,22 +122,6 @@ def _timestamp(path: Path) -> datetime | None:
         text = file.read(200).strip()
     # nbgrader reads an offset that stands apart, as in "12:00 +0100", as 100 seconds.
     return parse_utc(re.sub(r" (?=[+-]\d\d:?\d\d$)", "", text)) if text else None
-
-
-def late_plugin(course: Course) -> BasePlugin:
-    """The plugin that nbgrader_config.py names, just as `nbgrader autograde` would make it."""
-    path, config = course.root / "nbgrader_config.py", Config()
-    sys.path.append(str(course.root))  # A course's own plugin stands beside the file.
-    try:
-        if path.is_file():
-            config = PyFileConfigLoader(path.name, str(course.root)).load_config()
-        step = AssignLatePenalties(config=config)
-        step.init_plugin()
-    except Exception as error:
-        raise CourseError(f"{path} fails with {type(error).__name__}: {error}. Mend it.") from None
-    finally:
-        sys.path.pop()
-    return step.plugin_inst
 
 
 def _write_if_new(path: Path, content: bytes) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
+from course_tools import files
 from course_tools.grading import clean, digests
 from course_tools.grading.exercise import Exercise
 from course_tools.grading.job import Report, Run, Task, Test
@@ -60,7 +61,7 @@ def score(exercise: Exercise, submission: Submission, report: Report, timeout: f
         stray = work.alignment.stray_prose()
         for grade_id in exercise.written:
             answer = work.alignment.written(grade_id)
-            result.answers[grade_id] = digests.text(" ".join(answer.split()))
+            result.answers[grade_id] = files.digest(" ".join(answer.split()))
             result.cells[grade_id] = None if answer or stray else 0.0
     result.repairs = list(dict.fromkeys(map(clean.text, result.repairs)))
     result.review = list(map(clean.text, result.review))
@@ -76,7 +77,7 @@ def _score_task(
     answer = (answers[run.attempt :] or answers)[0] if answers else None
     for test in task.tests:
         result.cells[test.grade_id] = test.points if run.passed(test) else 0.0
-        result.answers[test.grade_id] = digests.text(answer.text if answer else "")
+        result.answers[test.grade_id] = files.digest(answer.text if answer else "")
         if not test.hidden:
             printed = run.replies.get(test.grade_id, {}).get("output")
             scored.printed[test.grade_id] = clean.cut(clean.text(printed), 11_000)

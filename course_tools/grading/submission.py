@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from course_tools.folder import TIMESTAMP
 from course_tools.grading import clean, digests, limits, reading
 from course_tools.grading.exercise import Exercise
 from course_tools.grading.rebuild import Rebuilt, rebuild
 
 LIBRARIES = {*sys.stdlib_module_names, "torch", "torchvision", "numpy", "scipy", "matplotlib"}
-TIMESTAMP = "timestamp.txt"
 
 
 @dataclass

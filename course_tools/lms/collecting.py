@@ -5,25 +5,23 @@ from collections import defaultdict
 from datetime import datetime
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from course_tools.errors import CourseError
-from course_tools.folder import Course, notebook_name
+from course_tools.files import alone, safe_name
+from course_tools.folder import Course, notebook_stem
+from course_tools.grading import digests
 from course_tools.lms import download
 from course_tools.lms.dates import find_zone
 from course_tools.lms.enrolling import register_students, rename
 from course_tools.lms.exporting import some
-from course_tools.lms.files import safe_name
 from course_tools.lms.gradebook import read_due_date
 from course_tools.lms.identity import Directory
 from course_tools.lms.layouts import Bundle, sort_files
 from course_tools.lms.ledger import Ledger, Receipt
-from course_tools.lms.marks import handed_in
 from course_tools.lms.matching import Matches, match
 from course_tools.lms.roster import read_roster
 from course_tools.lms.storing import store, stored_time
 from course_tools.lms.timing import submission_times
-from course_tools.lms.unpack import Unpacker, digest
+from course_tools.lms.unpack import Unpacker
 
 _SYSTEMS = {"moodle": "Moodle", "canvas": "Canvas", "ilias": "ILIAS", "plain": "a plain folder"}
 
@@ -51,17 +49,14 @@ def collect(
             f"{source} overlaps {submitted.name}/, where collected work goes. Give the download "
             f"itself; work that is already in place needs only `course grade {chapter}`."
         )
-    course.private.mkdir(exist_ok=True)
     incoming = course.private / "incoming"
     try:
-        with FileLock(course.private / "collect.lock", timeout=0):
+        with alone(course, "collect"):
             shutil.rmtree(incoming, ignore_errors=True)
             try:
                 return _collect(course, chapter, source, roster, timezone, incoming)
             finally:
                 shutil.rmtree(incoming, ignore_errors=True)
-    except Timeout:
-        raise CourseError("Another `course collect` is running here. Wait for it.") from None
     except OSError as error:
         raise CourseError(f"Collecting stopped: {error}. Put that right, and repeat.") from error
 
@@ -99,7 +94,7 @@ def _collect(
     summary, *changes = _store(course, chapter, ledger, incoming, receipts, times)
     register_students(course, chapter, ledger, sorted({*matches.work, *matches.rows}))
 
-    present = set(handed_in(course, chapter))
+    present = set(course.handed_in(chapter))
     if missing := [student for student in matches.rows if student not in present]:
         notes.append(f"Nothing handed in: {', '.join(missing)}")
     if strays:
@@ -125,7 +120,7 @@ def _require_chapter(course: Course, chapter: str, source: Path, bundles: list[B
             f"{source} holds no student's notebook for {chapter}. Give the LMS's zip of all "
             "submissions, or a folder with a subfolder for each student."
         )
-    titles = {other: notebook_name(other).removesuffix(".ipynb") for other in course.chapters()}
+    titles = {other: notebook_stem(other) for other in course.chapters()}
     counts = {other: sum(title in name for name in names) for other, title in titles.items()}
     likely = max(counts, key=lambda other: counts[other])
     if 2 * counts[likely] > len(names) > 2 and 10 * counts[chapter] < counts[likely]:
@@ -145,9 +140,8 @@ def _unpack(
                 f"{download.MAX_BYTES >> 30} GB. If that is as it should be, collect it in parts."
             )
         problems = unpacker.problems[:3]
-        receipts[student] = Receipt(
-            bundle.lms, bundle.label, digest(unpacker.folder), bundle.late, problems
-        )
+        digest = digests.submission(unpacker.folder, timed=False)
+        receipts[student] = Receipt(bundle.lms, bundle.label, digest, bundle.late, problems)
         notes += [f"{student}: {note}" for note in problems + unpacker.skipped[:3]]
         if not problems and not any(unpacker.folder.glob("*.ipynb")):
             notes.append(f"{student}: there is no notebook among the files.")

@@ -1,29 +1,34 @@
 """What may have changed between grading and now: the work, the gradebook, the due date."""
 
-from course_tools.folder import Course, notebook_name
+from course_tools import files
+from course_tools.folder import Course
 from course_tools.grading import digests
 from course_tools.lms.gradebook import Entry, Grade
-from course_tools.results import Result
+from course_tools.results import RECHECK, Result
 
 
 def staleness(
     course: Course,
     chapter: str,
+    source: str,
     student: str,
     entry: Entry,
     result: Result | None,
     tasks: dict[str, list[str]],
 ) -> str:
-    """Why a student's scores cannot be believed, or nothing. `tasks` has each one's test cells."""
+    """Why a student's scores cannot be believed, or nothing.
+
+    `source` is the digest of the instructor's notebook, and `tasks` has each task's test cells.
+    """
     if result is None:
         return "Not graded by `course grade`." if entry.grades else "Not graded yet."
     if result.graded.get("submission") != digests.submission(course.submitted / student / chapter):
         return "The submission has changed since it was graded."
-    if result.graded.get("source") != digests.source(course, chapter):
+    if result.graded.get("source") != source:
         return "The instructor's notebook has changed since grading."
     if expected := result.graded.get("notebook"):
-        path = course.autograded / student / chapter / notebook_name(chapter)
-        if not path.is_file() or digests.text(path.read_bytes()) != expected:
+        path = course.graded_notebook(student, chapter)
+        if not path.is_file() or files.digest(path.read_bytes()) != expected:
             return "The autograded notebook was overwritten or lost after grading."
     for task in result.tasks:
         stored = [entry.grades.get(cell, Grade()).auto for cell in tasks.get(task.name, [])]
@@ -36,21 +41,17 @@ def open_points(result: Result, entry: Entry) -> list[str]:
     """The grader's reasons for review, less any that the marker has since resolved."""
     if not result.recheck or any(entry.grades.get(c, Grade()).recheck for c in result.recheck):
         return result.review
-    from course_tools.grading.record import RECHECK
-
     return [reason for reason in result.review if not reason.startswith(RECHECK)]
 
 
 def settle_penalties(course: Course, scored: list[tuple[str, Entry, float]]) -> None:
     """Ask nbgrader's policy again, since marks and extensions usually come after grading."""
-    plugin = None
+    policy = None
     for student, entry, score in scored:
         if entry.seconds_late == 0:
             entry.penalty = 0.0
         elif entry.seconds_late:
-            from course_tools.grading.record import late_plugin
+            from course_tools.grading.lateness import Policy  # nbgrader is slow to import.
 
-            plugin = plugin or late_plugin(course)
-            penalty = plugin.late_submission_penalty(student, score, entry.seconds_late)
-            if penalty is not None:
-                entry.penalty = min(max(penalty, 0.0), score)
+            policy = policy or Policy(course)
+            entry.penalty = policy.penalty(student, score, entry.seconds_late) or 0.0

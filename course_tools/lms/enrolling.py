@@ -44,13 +44,13 @@ def rename(course: Course, ledger: Ledger, renames: dict[str, str]) -> list[str]
 
 def register_students(course: Course, chapter: str, ledger: Ledger, students: list[str]) -> None:
     """So that the formgrader shows names, and extensions can be granted before grading."""
-    from nbgrader.api import Gradebook, Student
+    from nbgrader.api import Student
 
-    from course_tools.generate import COURSE_ID, register
+    from course_tools.generate import open_gradebook, register
 
     if not course.gradebook.is_file():
         register(course, chapter)
-    with Gradebook(f"sqlite:///{course.gradebook}", COURSE_ID) as gradebook:
+    with open_gradebook(course) as gradebook:
         stored = {student.id: student for student in gradebook.students}
         for student in students:
             person, row = ledger.people[student], stored.get(student) or Student(id=student)
@@ -62,11 +62,11 @@ def register_students(course: Course, chapter: str, ledger: Ledger, students: li
 
 
 def _rename_in_gradebook(course: Course, renames: dict[str, str]) -> None:
-    from nbgrader.api import Gradebook, Student
+    from nbgrader.api import Student
 
-    from course_tools.generate import COURSE_ID
+    from course_tools.generate import open_gradebook
 
-    with Gradebook(f"sqlite:///{course.gradebook}", COURSE_ID) as gradebook:
+    with open_gradebook(course) as gradebook:
         stored = {student.id: student for student in gradebook.students}
         for old, new in renames.items():
             if old in stored:

@@ -4,12 +4,12 @@ from collections import Counter
 from pathlib import Path
 
 from course_tools.errors import CourseError
+from course_tools.files import require_output, write
 from course_tools.folder import Course
-from course_tools.lms.files import require_output, write_whole
 from course_tools.lms.fill import fill, find_column
 from course_tools.lms.identity import Directory
 from course_tools.lms.ledger import Ledger
-from course_tools.lms.marks import Marks, handed_in, read_marks
+from course_tools.lms.marks import Marks, read_marks
 from course_tools.lms.roster import read_roster
 from course_tools.lms.sheets import chapter_sheet, semester_sheet
 
@@ -37,7 +37,7 @@ def export(
     if column and not (into and chapter):
         raise CourseError("--column needs a chapter and --into.")
     names = [course.chapter(chapter)] if chapter else course.chapters()
-    chapters = [read_marks(course, name) for name in names if chapter or handed_in(course, name)]
+    chapters = [read_marks(course, name) for name in names if chapter or course.handed_in(name)]
     if not any(one.status != "missing" for marks in chapters for one in marks.students):
         what = names[0] if chapter else "any chapter"
         raise CourseError(f"Nothing is handed in for {what}. Run `course collect` first.")
@@ -56,7 +56,7 @@ def export(
             one.student for one in marks.students if one.status == "missing" and one.review
         ]:
             lines.append(f"{marks.chapter}: no longer in submitted/, so no score: {some(gone)}")
-    write_whole(out, content)
+    write(out, content)
     return [*lines, f"Wrote {out}"]
 
 

@@ -35,7 +35,7 @@ class Entry:
     grades: dict[str, Grade] = field(default_factory=dict)
     comments: dict[str, str] = field(default_factory=dict)
     penalty: float = 0.0
-    seconds_late: float | None = None  # None without a due date or a time of handing in.
+    seconds_late: float | None = None  # None without a time of handing in.
     flagged: bool = False
 
 
@@ -66,6 +66,8 @@ def read_entries(course: Course, chapter: str) -> dict[str, Entry]:
             if extension:  # SQLAlchemy stores a length of time as a date counted from 1970.
                 late -= datetime.fromisoformat(extension) - datetime(1970, 1, 1)
             entries[student].seconds_late = max(0.0, late.total_seconds())
+        elif time:
+            entries[student].seconds_late = 0.0
         entries[student].penalty += float(penalty or 0)
         entries[student].flagged |= bool(flagged)
     for student, cell, auto, manual, extra, recheck in _query(

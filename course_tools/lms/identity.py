@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from course_tools.errors import CourseError
+from course_tools.files import safe_name
 from course_tools.folder import Course
-from course_tools.lms.files import safe_name
 from course_tools.lms.gradebook import read_students
 from course_tools.lms.ledger import Ledger, Person
 from course_tools.lms.roster import Member, Roster

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from course_tools.folder import notebook_name
+from course_tools.files import safe_name
+from course_tools.folder import notebook_stem
 from course_tools.lms.download import File
-from course_tools.lms.files import safe_name
 
 _MOODLE = re.compile(r"(.*?)_(\d+)_assignsubmission_[a-z]+(_.*)?", re.DOTALL)
 _CANVAS = re.compile(r"(.*?)(_LATE|_late)?_([1-9]\d*)_(?:([1-9]\d*)_(.+)|(?:text|link)\.html)")
@@ -139,7 +139,7 @@ def _plain_layout(
 
 def _student_in(filename: str, chapter: str) -> str:
     """`s1` for `s1.ipynb` or `s1_white_box_attacks (1).ipynb`; nothing for the exercise's name."""
-    title = notebook_name(chapter).removesuffix(".ipynb")
+    title = notebook_stem(chapter)
     stem = re.sub(r"(?i)( ?\(\d+\))?\.(ipynb|zip)$", "", filename)
     pattern = f"(?i)(^|[ _-])({re.escape(chapter)}|{re.escape(title)})($|[ _-])"
     return re.sub(pattern, "_", stem).strip(" _-")

@@ -4,13 +4,12 @@ A student is known by keys such as `email:a@example.org` or `canvas:301`. Keys a
 that downloads with different columns still lead to one student id all semester.
 """
 
-import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
-from course_tools.errors import CourseError
+from course_tools import files, stored
 from course_tools.folder import Course
-from course_tools.lms.files import write_whole
 
 FORMAT = 1
 
@@ -45,26 +44,20 @@ class Ledger:
     @classmethod
     def load(cls, course: Course) -> "Ledger":
         path = course.private / "lms.json"
-        if not path.is_file():
-            return cls()
-        try:
-            stored = json.loads(path.read_bytes())
-            if stored["format"] > FORMAT:
-                raise CourseError(f"{path} was written by a newer release. Upgrade the course.")
-            people = {student: Person(**person) for student, person in stored["people"].items()}
-            receipts = {
-                chapter: {student: Receipt(**receipt) for student, receipt in by_student.items()}
-                for chapter, by_student in stored["receipts"].items()
-            }
-            return cls(people, stored["rosters"], receipts, stored["inputs"])
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise CourseError(
-                f"{path} is damaged. Delete it and run `course collect` again for each chapter."
-            ) from error
+        remedy = "Delete it and run `course collect` again for each chapter."
+        return stored.load(path, FORMAT, cls._of, remedy) if path.is_file() else cls()
+
+    @classmethod
+    def _of(cls, fields: dict[str, Any]) -> "Ledger":
+        people = {student: Person(**person) for student, person in fields["people"].items()}
+        receipts = {
+            chapter: {student: Receipt(**receipt) for student, receipt in by_student.items()}
+            for chapter, by_student in fields["receipts"].items()
+        }
+        return cls(people, fields["rosters"], receipts, fields["inputs"])
 
     def save(self, course: Course) -> None:
-        text = json.dumps({"format": FORMAT, **asdict(self)}, indent=1)
-        write_whole(course.private / "lms.json", text.encode())
+        files.write(course.private / "lms.json", stored.dump(FORMAT, asdict(self)))
 
     def downloads(self) -> list[Path]:
         return [Path(path) for path in self.inputs]

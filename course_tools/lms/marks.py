@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from course_tools import notebooks
 from course_tools.folder import Course
+from course_tools.grading import digests
 from course_tools.lms.currency import open_points, settle_penalties, staleness
 from course_tools.lms.gradebook import Entry, Grade, read_entries, read_students
 from course_tools.lms.ledger import Ledger, Person, Receipt
@@ -63,26 +64,21 @@ def number(value: float | None) -> str:
 
 
 def read_items(course: Course, chapter: str) -> list[Item]:
+    source = notebooks.read(course.source(chapter))
+    owners = notebooks.owners(source)
     items: dict[str, Item] = {}
-    for role in map(notebooks.role, notebooks.read(course.source(chapter)).cells):
+    for role in map(notebooks.role, source.cells):
         if role.get("grade") or role.get("task"):
             cell = role["grade_id"]
-            written = bool(role.get("solution") or role.get("task"))
-            stem, _, ending = cell.rpartition("_")
-            name = stem if ending in ("check", "hidden") and stem and not written else cell
+            name, written = owners.get(cell, cell), cell not in owners
             items.setdefault(name, Item(name, written)).cells[cell] = float(role["points"])
     return list(items.values())
-
-
-def handed_in(course: Course, chapter: str) -> list[str]:
-    folders = course.submitted.glob(f"[!.]*/{chapter}")
-    return sorted(folder.parent.name for folder in folders if folder.is_dir())
 
 
 def read_marks(course: Course, chapter: str) -> Marks:
     """Everyone who handed in the chapter or was expected to, in the order of their ids."""
     items, ledger = read_items(course, chapter), Ledger.load(course)
-    entries, present = read_entries(course, chapter), set(handed_in(course, chapter))
+    entries, present = read_entries(course, chapter), set(course.handed_in(chapter))
     people = {student: Person(*details) for student, details in read_students(course).items()}
     people |= ledger.people
     expected = ledger.rosters.get(chapter)
@@ -91,6 +87,8 @@ def read_marks(course: Course, chapter: str) -> Marks:
         # other kind can be called missing.
         kinds = {student in people and people[student].provisional for student in present}
         expected = [] if True in kinds else [s for s in people if not people[s].provisional]
+    source = digests.source(course, chapter)
+    tasks = {item.name: list(item.cells) for item in items if not item.written}
     students = []
     for student in sorted({*present, *entries, *expected}):
         receipt = ledger.receipts.get(chapter, {}).get(student)
@@ -99,8 +97,7 @@ def read_marks(course: Course, chapter: str) -> Marks:
         )
         if student in present:
             result = read_result(course, student, chapter)
-            tasks = {item.name: list(item.cells) for item in items if not item.written}
-            cause = staleness(course, chapter, student, one.entry, result, tasks)
+            cause = staleness(course, chapter, source, student, one.entry, result, tasks)
             if cause or result is None:
                 one.status, one.stale, one.review = "needs_review", True, [cause]
             else:

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Literal
 
 from course_tools.files import write
-from course_tools.folder import Course
+from course_tools.folder import TIMESTAMP, Course
+from course_tools.grading import digests
 from course_tools.lms.dates import parse_time
 from course_tools.lms.ledger import Receipt
-from course_tools.lms.unpack import TIMESTAMP, digest
 
 Fate = Literal["new", "resubmitted", "unchanged", "retimed", "outdated"]
 
@@ -38,7 +38,8 @@ def store(
     known, present = stored_time(home), home.is_dir()
     # The receipt is asked first, so that a file that the instructor has mended stays mended.
     same = present and (
-        (before and before.digest == receipt.digest) or digest(home) == receipt.digest
+        (before and before.digest == receipt.digest)
+        or digests.submission(home, timed=False) == receipt.digest
     )
     if present and not same:
         dated = time and known and time != known and not receipt.late

@@ -6,12 +6,12 @@ A zip's own file times are never used: an LMS may stamp them with the time of th
 from datetime import UTC, datetime, timedelta, tzinfo
 
 from course_tools.errors import CourseError
+from course_tools.folder import TIMESTAMP
 from course_tools.lms.dates import parse_time
 from course_tools.lms.download import UNREADABLE
 from course_tools.lms.layouts import Bundle
 from course_tools.lms.matching import Matches
 from course_tools.lms.roster import Roster
-from course_tools.lms.unpack import TIMESTAMP
 
 
 def submission_times(

@@ -1,21 +1,21 @@
 """One student's files, side by side in one folder, whatever way they were packed."""
 
-import hashlib
+import errno
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from zipfile import ZipFile
 
 from course_tools.errors import CourseError
-from course_tools.folder import notebook_name
+from course_tools.files import safe_name
+from course_tools.folder import TIMESTAMP, notebook_name
+from course_tools.grading import limits
 from course_tools.lms.download import UNREADABLE, File, members
-from course_tools.lms.files import safe_name
 from course_tools.lms.layouts import belongs_elsewhere
 
-MAX_STUDENT_BYTES = 200 * 2**20
+MAX_STUDENT_BYTES = limits.SUBMISSION_SIZE
 MAX_STUDENT_FILES = 200
 MAX_ZIP_DEPTH = 3
-TIMESTAMP = "timestamp.txt"
 
 
 @dataclass
@@ -42,7 +42,7 @@ class Unpacker:
                 if file.suffix == ".zip":
                     self._add_zip(path, depth + 1)
             except (CourseError, *UNREADABLE) as error:
-                if isinstance(error, OSError) and error.errno == 28:
+                if isinstance(error, OSError) and error.errno == errno.ENOSPC:
                     raise CourseError("The disk is full. Make room and collect again.") from error
                 note = f"{safe_name(file.parts[-1])} was not unpacked: {str(error).rstrip('.')}."
                 (self.problems if file.is_work else self.skipped).append(note)
@@ -77,14 +77,3 @@ class Unpacker:
             # What lies beside a notebook may be a module or data that it needs.
             homes = {file.parts[:-1] for file in inside if file.suffix == ".ipynb"}
             self.add([f for f in inside if f.is_work or f.parts[:-1] in homes or not homes], depth)
-
-
-def digest(folder: Path) -> str:
-    """Of the names and contents of a submission's files, apart from its time."""
-    total = hashlib.sha256()
-    for path in sorted(folder.rglob("*"), key=Path.as_posix):
-        if path.is_file() and path != folder / TIMESTAMP:
-            with path.open("rb") as file:
-                total.update(path.relative_to(folder).as_posix().encode(errors="replace"))
-                total.update(hashlib.file_digest(file, "sha256").digest())
-    return total.hexdigest()

@@ -57,7 +57,7 @@ def _page(material: Material, name: str) -> NotebookNode:
             if "alt" in cell.metadata:
                 cell.metadata.mystnb = {"image": {"alt": cell.metadata.alt}}
             cells.append(cell)
-    first = next(c for c in cells if c.cell_type == "markdown" and _cells.headings(c.source))
+    first = next(c for c in cells if c.cell_type == "markdown" and notebooks.headings(c.source))
     first.source = re.sub(
         r"(?m)^#+ .*", lambda title: f"{title[0]}\n\n{_buttons(name)}\n", first.source, count=1
     )

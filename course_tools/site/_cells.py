@@ -8,7 +8,8 @@ from urllib.parse import quote, unquote
 
 from nbformat import NotebookNode, from_dict
 
-FENCE = re.compile(r"(^ *```.*?^ *```)", re.M | re.S)
+from course_tools.notebooks import FENCE, headings
+
 LINK = re.compile(r"(?<!!)\[([^\[\]]+)\]\((?=[^)])([^():#\s]+\.(?:ipynb|md))?(?:#([^()\s]+))?\)")
 FORMULA = re.compile(r"\$(?!\s)[^$]+(?<!\s)\$")
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -51,10 +52,6 @@ def prose(text: str, name: str, pages: Container[str], to: Address) -> str:
     parts = FENCE.split(text)
     parts[::2] = [_bars_in_tables(LINK.sub(link, part)) for part in parts[::2]]
     return "".join(parts)
-
-
-def headings(text: str) -> list[str]:
-    return re.findall(r"(?m)^#{1,6} +(.+)", FENCE.sub("", text))
 
 
 def title(notebook: NotebookNode) -> str | None:

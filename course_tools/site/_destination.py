@@ -1,10 +1,8 @@
 """The site's folder. A build removes or overwrites only what an earlier build wrote there."""
 
-import hashlib
-import json
 from pathlib import Path
 
-from course_tools import files
+from course_tools import files, stored
 from course_tools.errors import CourseError
 from course_tools.folder import Course
 
@@ -24,7 +22,7 @@ def require_ours(course: Course, out: Path) -> list[Path]:
     written = _read_record(out)
     ours = {name: path for name, path in _files(out).items() if name in written}
     for name, path in ours.items():
-        if _digest(path) != written[name]:
+        if files.digest(path.read_bytes()) != written[name]:
             raise CourseError(f"{path} has been edited. Move it away, and run this again.")
     return list(ours.values())
 
@@ -42,19 +40,16 @@ def replace(course: Course, out: Path, built: Path) -> None:
     for folder in sorted(emptied, reverse=True):
         if not any(folder.iterdir()):
             folder.rmdir()
-    record = {"format": FORMAT, "files": {name: _digest(path) for name, path in new.items()}}
-    files.write(out / RECORD, json.dumps(record, indent=1, sort_keys=True).encode())
+    written = {name: files.digest(new[name].read_bytes()) for name in sorted(new)}
+    files.write(out / RECORD, stored.dump(FORMAT, {"files": written}))
     for name, path in new.items():
         files.write(out / name, path.read_bytes())
 
 
 def _read_record(out: Path) -> dict[str, str]:
     try:
-        record = json.loads((out / RECORD).read_bytes())
-        if record["format"] > FORMAT:
-            raise CourseError(f"{out} was built by a newer release. Upgrade the course.")
-        return dict(record["files"])
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return stored.load(out / RECORD, FORMAT, lambda fields: dict(fields["files"]), "")
+    except (FileNotFoundError, stored.Damaged):
         raise CourseError(
             f"{out} holds files that `course site` did not write. Give --out a new or empty folder."
         ) from None
@@ -63,7 +58,3 @@ def _read_record(out: Path) -> dict[str, str]:
 def _files(folder: Path) -> dict[str, Path]:
     paths = filter(Path.is_file, folder.rglob("*"))
     return {path.relative_to(folder).as_posix(): path for path in paths}
-
-
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()

@@ -8,6 +8,7 @@ from nbconvert import SlidesExporter
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
+from course_tools import notebooks
 from course_tools.site import _cdn, _cells
 
 
@@ -40,7 +41,7 @@ def _arrange(notebook: NotebookNode, title: str) -> None:
         if kind in ("slide", "subslide") and not (is_prose and cell.source.lstrip()[:1] == "#"):
             cell.metadata.heading = heading
         if is_prose:
-            heading = [heading, *_cells.headings(cell.source)][-1]
+            heading = [heading, *notebooks.headings(cell.source)][-1]
     if not any(cell.metadata.slideshow.slide_type == "slide" for cell in notebook.cells):
         cover = new_markdown_cell(f"# {title}", metadata={"slideshow": {"slide_type": "slide"}})
         notebook.cells.insert(0, cover)

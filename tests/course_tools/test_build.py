@@ -9,7 +9,7 @@ import pytest
 from nbformat.v4 import new_output
 from nbgrader.api import Gradebook
 
-from course_tools import build, notebooks
+from course_tools import build, generate, notebooks
 from course_tools.errors import CourseError
 from course_tools.folder import Course
 from tests.course_tools import commands, toy
@@ -195,7 +195,7 @@ def test_plain_nbgrader_generates_validates_and_autogrades_in_the_folder(course)
     assert "VALIDATION FAILED" in nbgrader("validate", course.exercise(CHAPTER))
 
     course.gradebook.unlink()
-    build.register(course, CHAPTER)
+    generate.register(course, CHAPTER)
     toy.submit(course, "solved")
     toy.submit(
         course, "fits_the_check", toy.answered(toy.RIGHT | {"double": "double = lambda x: 4"})
@@ -211,5 +211,14 @@ def test_every_committed_exercise_is_what_its_solution_generates():
     assert real.chapters()
     for chapter in real.chapters():
         # A learner who has typed into a clone has not broken the course.
-        stored = notebooks.released_as(notebooks.read(real.exercise(chapter)))
+        stored = notebooks.read(real.exercise(chapter)).metadata[notebooks.SEAL]["released"]
         assert stored == notebooks.typed(build.exercise(real, chapter)), chapter
+
+
+@pytest.mark.parametrize("seal", [{"format": 2}, "damaged"])
+def test_an_exercise_with_a_seal_that_cannot_be_read_counts_as_work(seal):
+    notebook = toy.answered({})
+    assert notebooks.untouched(notebook)
+    own = notebook.metadata[notebooks.SEAL]
+    notebook.metadata[notebooks.SEAL] = {**own, **seal} if isinstance(seal, dict) else seal
+    assert not notebooks.untouched(notebook)

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 import typer
 
-from course_tools import cli, lab
+from course_tools import cli, lab, scores
+from course_tools.results import Result, TaskResult
 from tests.course_tools import commands, toy
 
 WRONG_DOUBLE = {"double": toy.WRONG["double"]}
@@ -55,7 +56,13 @@ def test_a_mistake_gets_one_line_of_advice(course, capsys, typed, advice):
 @pytest.mark.parametrize("typed", ["build", "check", "demo", "lab", "grade 01", "release x.zip"])
 def test_the_wrong_folder_gets_one_line_of_advice(course, capsys, typed):
     assert "course init" in one_line(capsys, course.root.parent, typed)
-    assert "cd " in one_line(capsys, course.lectures, typed)
+    if typed not in ("check", "lab"):
+        assert "cd " in one_line(capsys, course.lectures, typed)
+
+
+def test_check_works_in_the_folder_where_jupyterlab_opens_its_terminal(course, capsys):
+    assert commands.course(course.exercise(toy.CHAPTER).parent, "check") == 0
+    assert "01_toy  not started" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("typed", ["build", "demo", "grade 01", "release x.zip", "export --out x"])
@@ -92,7 +99,8 @@ def test_a_gradebook_is_created_in_an_environment_that_is_not_activated(course):
     assert course.gradebook.is_file()
 
 
-def test_a_download_becomes_grades_and_feedback_in_four_commands(course, tmp_path, capsys):
+def test_a_download_becomes_grades_and_feedback_in_four_commands(tmp_path, capsys):
+    course = toy.make_course(tmp_path / "my%20course")  # As a browser may name a download.
     for student, answers in {"solved": toy.RIGHT, "one_wrong": toy.RIGHT | WRONG_DOUBLE}.items():
         toy.write(toy.answered(answers), tmp_path / "download" / student / "toy.ipynb")
     for typed in (
@@ -103,8 +111,8 @@ def test_a_download_becomes_grades_and_feedback_in_four_commands(course, tmp_pat
     ):
         assert commands.course(course.root, *typed.split()) == 0, capsys.readouterr().err
     with (course.root / "grades.csv").open(encoding="utf-8-sig", newline="") as table:
-        scores = {row["student_id"]: float(row["auto_score"]) for row in csv.DictReader(table)}
-    assert scores == {"solved": 10, "one_wrong": 6}
+        earned = {row["student_id"]: float(row["auto_score"]) for row in csv.DictReader(table)}
+    assert earned == {"solved": 10, "one_wrong": 6}
     with zipfile.ZipFile(course.root / "pages.zip") as pages:
         assert len([name for name in pages.namelist() if name.endswith(".html")]) == 2
 
@@ -134,3 +142,16 @@ def test_lab_opens_the_start_page_unless_told_otherwise(course):
     (course.root / "start.ipynb").write_text("{}")
     assert "--LabApp.default_url=/lab/tree/start.ipynb" in lab.command(course, ["--no-browser"])
     assert "start.ipynb" not in " ".join(lab.command(course, ["--LabApp.default_url=/lab"]))
+
+
+def test_the_table_of_scores_is_aligned_and_shows_ids_as_they_are():
+    task = TaskResult("double", "wrong", 2.5, 4)
+    results = {"[red]:cat:": Result("graded", [task]), "b": Result("needs_review", review=["Why."])}
+    assert scores.report("01_toy", results) == [
+        "01_toy: 1 graded, 1 needs_review",
+        "  student     status          1  total",
+        "  [red]:cat:  graded        2.5  2.5/4",
+        "  b           needs_review    -      -",
+        "  Tasks: 1 double",
+        "  Review b: Why.",
+    ]

@@ -53,3 +53,12 @@ def test_a_folder_called_demo_that_is_the_users_own_is_left_alone(course):
     with pytest.raises(CourseError, match="not made by"):
         list(demo.demo(course))
     assert notes.is_file()
+
+
+def test_the_demo_runs_in_a_course_that_has_a_late_policy_of_its_own(course):
+    (course.root / "lenient_policy.py").write_text(
+        "from nbgrader.plugins import BasePlugin\nclass Lenient(BasePlugin): pass"
+    )
+    with (course.root / "nbgrader_config.py").open("a", encoding="utf-8") as config:
+        config.write("c.AssignLatePenalties.plugin_class = 'lenient_policy.Lenient'\n")
+    assert commands.course(course.root, "demo") == 0

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 
-from course_tools import build, edition, material, notebooks
+from course_tools import build, edition, generate, material, notebooks
 from course_tools.errors import CourseError
 from course_tools.folder import Course
 from course_tools.init import Changes, init
@@ -46,7 +46,7 @@ def revise(origin):
 
 def test_an_instructor_gets_the_course_and_none_of_the_records(origin, mine):
     toy.submit(origin, "solved")
-    build.register(origin, CHAPTER)
+    generate.register(origin, CHAPTER)
     for litter in ("lectures/.ipynb_checkpoints/01_toy.ipynb", "lectures/Untitled.ipynb"):
         toy.write(toy.source(), origin.root / litter)
     assert sorted(init(mine).added) == [EXERCISE, LECTURE, "nbgrader_config.py", SOLUTION]

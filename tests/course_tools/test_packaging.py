@@ -4,7 +4,7 @@ import tomllib
 import yaml
 from packaging.requirements import Requirement
 
-from course_tools import material
+from course_tools import material, notebooks
 from tests.course_tools.toy import REPOSITORY
 
 CONDA_NAMES = {"torch": "pytorch", "matplotlib": "matplotlib-base", "tzdata": "python-tzdata"}
@@ -35,3 +35,17 @@ def test_students_get_every_page_of_the_manual_that_their_notebooks_link_to():
     texts = [path.read_text(encoding="utf-8") for path in given.values() if path.suffix == ".ipynb"]
     linked = set(re.findall(r"\]\((?:\.\./)*(docs/[\w/.-]+)", "".join(texts)))
     assert linked and linked <= set(material.STUDENT)
+
+
+def test_no_page_of_the_manual_is_empty_and_every_link_leads_to_a_file_and_heading():
+    def anchors(page):
+        found = notebooks.headings(page.read_text(encoding="utf-8"))
+        return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in found]
+
+    for page in [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/**/*.md")]:
+        assert anchors(page), page
+        prose = notebooks.FENCE.sub("", page.read_text(encoding="utf-8"))
+        for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([^)]+))?\)", prose):
+            target = page.parent / path if path else page
+            assert target.exists(), (page, path)
+            assert not anchor or target.suffix != ".md" or anchor in anchors(target), (page, anchor)

@@ -4,8 +4,8 @@ import struct
 import pytest
 
 from course_tools.errors import CourseError
+from course_tools.files import safe_name
 from course_tools.lms import collect, download, unpack
-from course_tools.lms.files import safe_name
 from tests.course_tools import toy
 from tests.course_tools.lms.support import CHAPTER, collected, exported, record, saved, zipped
 
