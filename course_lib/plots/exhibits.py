@@ -7,7 +7,7 @@ import torch
 from matplotlib.patches import Rectangle
 from torch import Tensor, nn
 
-from course_lib.plots._style import COLORS, array, labelled, legend, panels
+from course_lib.plots._style import COLORS, array, labelled, panels
 
 __all__ = ["detections", "waves"]
 
@@ -32,4 +32,4 @@ def waves(series: Mapping[str, Tensor], rate: int, *, title: str = "") -> None:
     ax = labelled(None, title, "time (s)", "amplitude")
     for name, wave in series.items():
         ax.plot(np.arange(len(wave)) / rate, array(wave), lw=0.6, label=name)
-    legend(ax)
+    ax.legend(frameon=False, fontsize=9, loc="upper left", bbox_to_anchor=(1, 1))
