@@ -6,6 +6,7 @@ Each task is one module, `chNN/NAME.py`, that defines `TASK`. See docs/authoring
 import hashlib
 import importlib
 import os
+import textwrap
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -48,9 +49,18 @@ def _report(
         count = judge_all(task, function, cases)
     except CheckFailed as failure:
         failure.task = name
-        print(failure.verdict)
+        print(_wrapped(failure))
         raise failure.with_traceback(None) from None
     print(f"✓ {name}: {count} of {count} checks passed")
+
+
+def _wrapped(failure: CheckFailed) -> str:
+    """What was found, then the mistake. JupyterLab would break a long line inside a word."""
+    wrapper = textwrap.TextWrapper(
+        100, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+    )
+    found = f"{failure.symbol} {failure.task}: {failure.found}"
+    return f"{wrapper.fill(found)}\n{wrapper.fill('  ' + failure.mistake)}"
 
 
 def _task(name: str) -> Task:

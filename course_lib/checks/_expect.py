@@ -1,13 +1,13 @@
 """What judges are written with. Their messages go from type to shape to value."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from numbers import Real
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from course_lib.checks._task import WrongAnswer
 
@@ -64,6 +64,12 @@ def parts(value: Any, count: int) -> tuple[Any, ...]:
     return tuple(value)
 
 
+def tensors(value: Any, shape: Sequence[int], *names: str, nan: str | None = None) -> list[Tensor]:
+    """`value` as one tensor of this shape for each name."""
+    named = zip(parts(value, len(names)), names, strict=True)
+    return [tensor(part, shape, what=name, nan=nan) for part, name in named]
+
+
 def close(got: Any, expected: Any, *, atol: float = 1e-5, rtol: float = 1e-4) -> bool:
     got, expected = _doubles(got), _doubles(expected)
     return got.shape == expected.shape and torch.allclose(got, expected, rtol, atol, True)
@@ -112,30 +118,42 @@ def raises_value_error(call: Callable[[], Any], found: str, mistake: str) -> Non
     raise WrongAnswer(found, mistake)
 
 
-@contextmanager
-def model_left_alone(model: nn.Module) -> Iterator[None]:
-    """Require that the block changes no weight or buffer, and fills no `.grad`."""
-    model.zero_grad()
-    before = {name: value.clone() for name, value in model.state_dict().items()}
-    yield
+def pixels(images: Tensor) -> None:
+    """Require that every value lies in [0, 1]."""
+    low, high = images.min(), images.max()
     require(
-        all(torch.equal(value, before[name]) for name, value in model.state_dict().items()),
-        "the model's weights or running statistics changed.",
-        "Leave the model as you found it.",
-    )
-    require(
-        all(weight.grad is None or not weight.grad.any() for weight in model.parameters()),
-        "the model's weights have a `.grad` afterwards.",
-        "`backward()` fills them, and a later training step would use that. "
-        "Ask for the input's gradient alone, with `torch.autograd.grad`.",
+        low >= -1e-6 and high <= 1 + 1e-6,
+        f"the result has pixels from {low:.3g} to {high:.3g}.",
+        "That is not an image: clamp the result to [0, 1].",
     )
 
 
-def linear_model(weight: Tensor, bias: Tensor) -> nn.Sequential:
-    """logits = flatten(x) @ weight.T + bias, in evaluation mode."""
-    layer = nn.Linear(weight.shape[1], weight.shape[0], dtype=weight.dtype)
-    layer.load_state_dict({"weight": weight, "bias": bias})
-    return nn.Sequential(nn.Flatten(), layer).eval()
+def within(x_adv: Tensor, x: Tensor, eps: float, mistake: str, *, slack: float = 1e-5) -> None:
+    """Require that no value has moved by more than `eps`."""
+    distance = (x_adv - x).abs().max()
+    found = f"a value has moved by {distance:.4g}, but eps is {eps:.4g}."
+    require(distance <= eps + slack, found, mistake)
+
+
+def gradient(value: Any, leaf: Tensor) -> Tensor:
+    """Of the sum of `value`. It is zero if an answer has cut `value` off from the graph."""
+    if not _is_tracked(value):
+        return torch.zeros_like(leaf)
+    return torch.autograd.grad(value.sum(), leaf, retain_graph=True, materialize_grads=True)[0]
+
+
+def same_gradients(
+    result: Any, expected: Tensor, leaves: Mapping[str, Tensor], mistake: str, *, atol: float = 1e-5
+) -> None:
+    """Require that `result` has the gradient of `expected`, for each of the named leaves."""
+    for name, leaf in leaves.items():
+        wanted = gradient(expected, leaf)
+        require(
+            _is_tracked(result) or not wanted.any(),
+            "the result has no gradient.",
+            "Keep it in the graph: do not detach, and avoid `.item()`, `no_grad` and NumPy.",
+        )
+        equal(gradient(result, leaf), wanted, mistake, what=f"the gradient for {name}", atol=atol)
 
 
 _NAN = "Look for 0 / 0, 0 * log(0), inf - inf, or the mean of an empty selection."
@@ -143,6 +161,10 @@ _NAN = "Look for 0 / 0, 0 * log(0), inf - inf, or the mean of an empty selection
 
 def _require_returned(value: Any, what: str) -> None:
     require(value is not None, f"{what} is None.", "Is a `return` missing?")
+
+
+def _is_tracked(value: Any) -> bool:
+    return isinstance(value, Tensor) and value.requires_grad
 
 
 def _doubles(value: Any) -> Tensor:

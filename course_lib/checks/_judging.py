@@ -96,12 +96,7 @@ def _watched(task: Task, function: Answer) -> Answer:
         if any(map(_is_exotic, result if isinstance(result, tuple | list) else [result])):
             raise WrongAnswer("the result is a subclass of Tensor.", "Return plain tensors.")
         for before, after in zip(given, [*args, *kwargs.values()], strict=True):
-            if isinstance(before, Tensor) and not _same(before, after):
-                raise WrongAnswer(
-                    "a tensor that was passed in holds other values afterwards.",
-                    "Do not change arguments in place: avoid `+=` and methods that end in `_`, "
-                    "or work on a clone.",
-                )
+            _require_unchanged(before, after)
         return result
 
     return answer
@@ -114,11 +109,35 @@ def _is_exotic(value: Any) -> bool:
 
 def _copy(value: Any) -> Any:
     """Answers get their own tensors. Those that track gradients must stay in the judge's graph."""
+    if isinstance(value, list):
+        return [_copy(item) for item in value]
     return value.clone() if isinstance(value, Tensor) and not value.requires_grad else value
 
 
-def _same(before: Tensor, after: Tensor) -> bool:
-    return before.shape == after.shape and bool(((before == after) | before.isnan()).all())
+def _require_unchanged(before: Any, after: Any) -> None:
+    if isinstance(before, list):
+        if len(before) != len(after):
+            raise WrongAnswer(
+                "a list that was passed in has another length afterwards.",
+                "Do not change arguments in place: build a new list.",
+            )
+        for pair in zip(before, after, strict=True):
+            _require_unchanged(*pair)
+    if not isinstance(before, Tensor) or after is before:
+        return
+    same_kind = isinstance(after, Tensor) and before.shape == after.shape
+    if not (same_kind and ((before == after) | before.isnan()).all()):
+        raise WrongAnswer(
+            "a tensor that was passed in holds other values afterwards.",
+            "Do not change arguments in place: avoid `+=` and methods that end in `_`, "
+            "or work on a clone.",
+        )
+    if after.requires_grad or after.grad is not None:
+        raise WrongAnswer(
+            "a tensor that was passed in tracks or holds a gradient afterwards.",
+            "`requires_grad_()` changes the caller's tensor in place. Track one of your own: "
+            "`x = x.detach().requires_grad_()`.",
+        )
 
 
 def _crash(error: BaseException) -> WrongAnswer:

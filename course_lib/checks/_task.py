@@ -40,10 +40,6 @@ class CheckFailed(AssertionError):
     def __str__(self) -> str:
         return f"{self.found}\n{self.mistake}"
 
-    @property
-    def verdict(self) -> str:
-        return f"{self.symbol} {self.task}: {self.found} {self.mistake}"
-
     def _render_traceback_(self) -> list[str]:
         """A notebook shows this instead of the checker's own stack, which would help nobody."""
         return [f"{type(self).__name__}: {self.task} has not passed yet."]

@@ -6,12 +6,13 @@ import torch
 from torch import Tensor
 
 from course_lib.checks import _expect as expect
+from course_lib.checks._models import linear_model
 from course_lib.checks._task import Answer, Case, Task
 
 
 def judge(answer: Answer, weight: Tensor, x: Tensor, y: Tensor, shifts: Tensor) -> None:
     """Severity s adds `shifts[s - 1]`. Unrelated shifts let wrong examples become right again."""
-    model, top = expect.linear_model(weight, torch.zeros(len(weight))), len(shifts)
+    model, top = linear_model(weight), len(shifts)
 
     def damage(x: Tensor, severity: int) -> Tensor:
         expect.require(

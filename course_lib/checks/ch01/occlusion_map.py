@@ -7,11 +7,12 @@ import torch
 from torch import Tensor
 
 from course_lib.checks import _expect as expect
+from course_lib.checks._models import linear_model
 from course_lib.checks._task import Answer, Case, Task
 
 
 def judge(answer: Answer, weight: Tensor, x: Tensor, y: Tensor, size: int) -> None:
-    model = expect.linear_model(weight, torch.zeros(len(weight)))
+    model = linear_model(weight)
     shape = (len(x), x.shape[2] // size, x.shape[3] // size)
     got = expect.tensor(answer(model, x, y, size), shape)
 
@@ -28,17 +29,22 @@ def judge(answer: Answer, weight: Tensor, x: Tensor, y: Tensor, size: int) -> No
             result[:, row, column] = score(x) - score(hidden)
         return result
 
-    piles_up = "Earlier tiles are still black: start from a fresh copy for every tile."
-    switches = "The largest probability may belong to another class: follow the label's."
     expect.equal(
         got,
         drops(),
         "Each entry is the label's probability on the intact image, minus that with only this "
         "tile black in every channel.",
         {
-            piles_up: lambda: drops(restore=False),
-            switches: lambda: drops(label=None),
-            f"{piles_up} {switches}": lambda: drops(restore=False, label=None),
+            "Earlier tiles are still black: start from a fresh copy for every tile.": (
+                lambda: drops(restore=False)
+            ),
+            "The largest probability may belong to another class: follow the label's.": (
+                lambda: drops(label=None)
+            ),
+            "Two faults are left: earlier tiles are still black, and the largest probability "
+            "may belong to another class than the label.": (
+                lambda: drops(restore=False, label=None)
+            ),
             "Follow the label's probability, also where the model predicts another class.": (
                 lambda: drops(label=model(x).argmax(dim=1))
             ),

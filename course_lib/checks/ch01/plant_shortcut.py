@@ -30,16 +30,8 @@ def judge(answer: Answer, rows: Tensor, y: Tensor, classes: int, eps: float, nee
     """`rows` picks the images. Hidden cases need less, so that no answer fails by their draw."""
     x = _thumbnails()[rows]
     got = expect.tensor(answer(x, y, classes, eps), x.shape)
-    expect.require(
-        got.min() >= -1e-6 and got.max() <= 1 + 1e-6,
-        f"the pixels run from {got.min():.3g} to {got.max():.3g}.",
-        "Clamp the marked images to the range of valid pixels.",
-    )
-    expect.require(
-        (change := (got - x).abs().max()) <= eps + 1e-6,
-        f"a pixel changed by {change:.3g}, but eps is {eps:.3g}.",
-        "The mark must stay faint: change no pixel by more than eps.",
-    )
+    expect.pixels(got)
+    expect.within(got, x, eps, "The mark must stay faint: change no pixel by more than eps.")
     expect.require(
         (accuracy := _held_out_accuracy(got, y, classes)) >= needed,
         f"the learner reads {accuracy:.0%} of {classes} labels from new marked images, "

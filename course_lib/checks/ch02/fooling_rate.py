@@ -7,13 +7,14 @@ import torch
 from torch import Tensor
 
 from course_lib.checks import _expect as expect
+from course_lib.checks._models import linear_model
 from course_lib.checks._task import Answer, Case, Task
 
 
 def judge(answer: Answer, x: Tensor, x_adv: Tensor, y: Tensor, target: int | None) -> None:
     classes = x.shape[1]
     # Reversed, so that the largest input is not the prediction.
-    model = expect.linear_model(torch.eye(classes).flip(0), torch.zeros(classes))
+    model = linear_model(torch.eye(classes).flip(0))
     before, after = model(x).argmax(dim=1), model(x_adv).argmax(dim=1)
     right = before == y
     counted = right if target is None else right & (y != target)

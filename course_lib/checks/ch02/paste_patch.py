@@ -7,16 +7,7 @@ from torch import Tensor
 
 from course_lib.checks import _expect as expect
 from course_lib.checks._task import Answer, Case, Task
-
-
-def pasted(x: Tensor, patch: Tensor, corners: Tensor) -> Tensor:
-    """The right answer, which also stands in for the student's in `patch_step`."""
-    corners = torch.as_tensor(corners)
-    rows = torch.arange(x.shape[2]) - corners[:, :1]
-    columns = torch.arange(x.shape[3]) - corners[:, 1:]
-    row, column = rows.clamp(0, patch.shape[1] - 1), columns.clamp(0, patch.shape[2] - 1)
-    covered = (rows == row)[:, None, :, None] & (columns == column)[:, None, None, :]
-    return torch.where(covered, patch[:, row[:, :, None], column[:, None]].transpose(0, 1), x)
+from course_lib.checks.ch02._earlier import pasted
 
 
 def judge(answer: Answer, x: Tensor, patch: Tensor, corners: Tensor) -> None:
@@ -45,14 +36,14 @@ def judge(answer: Answer, x: Tensor, patch: Tensor, corners: Tensor) -> None:
             ),
         },
     )
-    connect = "Keep the patch in the graph: no detach, no .data, no no_grad and no NumPy."
-    expect.require(result.requires_grad, "the result has no gradient.", connect)
     weights = torch.arange(x.numel()).view_as(x).cos()
-    got, expected = (
-        torch.autograd.grad((images * weights).sum(), tracked, materialize_grads=True)[0]
-        for images in (result, pasted(x, tracked, corners))
+    expect.same_gradients(
+        result * weights,
+        pasted(x, tracked, corners) * weights,
+        {"the patch": tracked},
+        "Keep all of the patch in the graph: no detach, no .data, no no_grad and no NumPy.",
+        atol=1e-4,
     )
-    expect.equal(got, expected, connect, what="the gradient for the patch", atol=1e-4)
 
 
 def cases(generator: torch.Generator) -> Iterator[Case]:

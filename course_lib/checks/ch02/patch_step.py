@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from course_lib.checks import _expect as expect
+from course_lib.checks._models import left_alone, linear_model
 from course_lib.checks._task import Answer, Case, Task
-from course_lib.checks.ch02._model import left_alone
-from course_lib.checks.ch02.paste_patch import pasted
+from course_lib.checks.ch02._earlier import pasted
 
 
 def judge(
@@ -20,7 +20,7 @@ def judge(
     target: int,
     step_size: float,
 ) -> None:
-    model = expect.linear_model(weight, torch.zeros(len(weight)))
+    model = linear_model(weight)
     with left_alone(model):
         result = answer(model, x, patch, corners, target, step_size)
         got = expect.tensor(result, patch.shape)
@@ -35,17 +35,19 @@ def judge(
     def where_clear(values: Tensor) -> Tensor:
         return values.where(clear, got)
 
-    uphill = "The step raises the target's loss, but a targeted attack lowers it."
-    unclamped = "Clamp the patch to the range of valid pixels."
     expect.equal(
         got,
         where_clear((patch - step).clamp(0, 1)),
         "Step against the sign of the gradient of the target's cross-entropy, averaged over all "
         "patched images, and clamp.",
         {
-            uphill: lambda: where_clear((patch + step).clamp(0, 1)),
-            unclamped: lambda: where_clear(patch - step),
-            f"{uphill} {unclamped}": lambda: where_clear(patch + step),
+            "The step raises the target's loss, but a targeted attack lowers it.": (
+                lambda: where_clear((patch + step).clamp(0, 1))
+            ),
+            "Clamp the patch to the range of valid pixels.": lambda: where_clear(patch - step),
+            "The step raises the target's loss, and the patch is not clamped to valid pixels.": (
+                lambda: where_clear(patch + step)
+            ),
             "Step by the gradient's sign, not by the gradient itself.": (
                 lambda: (patch - step_size * gradient).clamp(0, 1)
             ),

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from course_lib.checks import _expect as expect
+from course_lib.checks._models import left_alone
 from course_lib.checks._task import Answer, Case, Task
-from course_lib.checks.ch02._model import left_alone
 
 
 def _matrices(model: nn.Sequential, shape: tuple[int, ...]) -> Iterator[Tensor]:

@@ -9,12 +9,12 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from course_lib.checks import _expect as expect
-from course_lib.checks._task import Answer, Case, Task
-from course_lib.checks.ch02._model import left_alone
+from course_lib.checks._models import left_alone, linear_model
+from course_lib.checks._task import Answer, Case, Task, WrongAnswer
 
 
 def judge(answer: Answer, weight: Tensor, x: Tensor, y: Tensor, reach: int) -> None:
-    model = expect.linear_model(weight, torch.zeros(len(weight)))
+    model = linear_model(weight)
     with left_alone(model):
         got = expect.tensor(answer(model, x, y, reach), x.shape).float()
     offsets = list(product(range(-reach, reach + 1), repeat=2))
@@ -31,8 +31,7 @@ def judge(answer: Answer, weight: Tensor, x: Tensor, y: Tensor, reach: int) -> N
             "pixels that leave on one side come back on the other.",
             "Fill the space that opens with zeros, instead of wrapping around.",
         )
-        expect.require(
-            False,
+        raise WrongAnswer(
             f"an image of the result is not its input shifted by at most {reach} pixels each way.",
             "Shift all channels of the original image by whole pixels, and fill with zeros.",
         )

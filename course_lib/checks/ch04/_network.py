@@ -4,8 +4,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from course_lib.checks import _expect as expect
-
 
 class Network(nn.Module):
     """logits = weight @ features + bias, the features being the pixels or cos(frequency * pixels).
@@ -13,8 +11,9 @@ class Network(nn.Module):
     With a frequency, the gradient changes sign along an attack's path, and is zero at black.
     """
 
-    def __init__(self, weight: Tensor, bias: Tensor, frequency: float = 0.0) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None = None, frequency: float = 0.0) -> None:
         super().__init__()
+        bias = torch.zeros(len(weight)) if bias is None else bias
         self.weight, self.bias = nn.Parameter(weight.clone()), nn.Parameter(bias.clone())
         self.frequency = frequency
         self.eval()
@@ -34,17 +33,3 @@ def loss_gradient(model: Network, x: Tensor, y: Tensor) -> Tensor:
     return (
         gradient * -model.frequency * (model.frequency * x).sin() if model.frequency else gradient
     )
-
-
-def require_pixels(x_adv: Tensor) -> None:
-    low, high = x_adv.aminmax()
-    expect.require(
-        low >= -1e-6 and high <= 1 + 1e-6,
-        f"the result has pixels from {low:.3g} to {high:.3g}.",
-        "An image lies in [0, 1]: clip the result.",
-    )
-
-
-def random_pixels(generator: torch.Generator, *shape: int) -> Tensor:
-    """Images in which about one pixel in ten is black, and one in ten white."""
-    return (1.25 * torch.rand(shape, generator=generator) - 0.125).clamp(0, 1)

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from course_lib.checks import _expect as expect
 from course_lib.checks._task import Answer, Case, Task
+from course_lib.checks.ch04._attack import TWINS
 
 
 def judge(answer: Answer, logits: Tensor, y: Tensor, kappa: float, targeted: bool) -> None:
@@ -47,11 +48,8 @@ def judge(answer: Answer, logits: Tensor, y: Tensor, kappa: float, targeted: boo
     )
 
     leaf = logits.clone().requires_grad_()
-    value = answer(leaf, y, kappa, **options)
+    slope = expect.gradient(answer(leaf, y, kappa, **options), leaf)
     cut = "An attack differentiates this. Avoid `.item()`, `.detach()` and `torch.tensor(...)`."
-    tracked = isinstance(value, Tensor) and value.requires_grad
-    slope = torch.autograd.grad(value.sum(), leaf, allow_unused=True)[0] if tracked else None
-    slope = torch.zeros_like(leaf) if slope is None else slope
     rivals, rival = logits.masked_fill(own, -math.inf).topk(2, dim=1)
     # At a kink, several gradients are right.
     smooth = ((gap + kappa).abs() > 1e-3) & (rivals[:, 0] - rivals[:, 1] > 1e-3)
@@ -73,4 +71,4 @@ def cases(generator: torch.Generator) -> Iterator[Case]:
             yield {"logits": logits, "y": y, "kappa": kappa, "targeted": targeted}
 
 
-TASK = Task(judge, cases, twins=("course_lib.attacks", "foolbox", "torchattacks"))
+TASK = Task(judge, cases, twins=TWINS)

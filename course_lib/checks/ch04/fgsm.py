@@ -7,14 +7,8 @@ from torch import Tensor
 
 from course_lib.checks import _expect as expect
 from course_lib.checks._task import Answer, Case, Task
-from course_lib.checks.ch02._model import left_alone
-from course_lib.checks.ch04 import _earlier
-from course_lib.checks.ch04._network import (
-    Network,
-    loss_gradient,
-    random_pixels,
-    require_pixels,
-)
+from course_lib.checks.ch04._attack import TWINS, attacked, earlier, random_pixels
+from course_lib.checks.ch04._network import Network, loss_gradient
 
 
 def judge(
@@ -30,9 +24,7 @@ def judge(
     model = Network(weight, bias, frequency)
     # A keyword suits both `targeted=False` and `*, targeted=False`.
     options = {"targeted": True} if targeted else {}
-    with left_alone(model):
-        got = expect.tensor(answer(model, x, y, eps, **options), x.shape)
-    require_pixels(got)
+    got = attacked(answer, model, x, y, eps, **options)
     x, toward = x.double(), -1 if targeted else 1
     gradient = toward * loss_gradient(model, x, y)
     # Rounding decides the sign of an entry that nearly vanishes, so those are not compared.
@@ -93,9 +85,4 @@ def cases(generator: torch.Generator) -> Iterator[Case]:
             }
 
 
-TASK = Task(
-    judge,
-    cases,
-    twins=("course_lib.attacks", "foolbox", "torchattacks"),
-    uses={"lp_norm": _earlier.lp_norm, "project": _earlier.project},
-)
+TASK = Task(judge, cases, twins=TWINS, uses=earlier("lp_norm", "project"))

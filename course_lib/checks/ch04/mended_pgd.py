@@ -9,9 +9,8 @@ from torch import Tensor
 
 from course_lib.checks import _expect as expect
 from course_lib.checks._task import Answer, Case, Task, WrongAnswer
-from course_lib.checks.ch02._model import left_alone
-from course_lib.checks.ch04 import _earlier
-from course_lib.checks.ch04._network import Network, random_pixels, require_pixels
+from course_lib.checks.ch04._attack import TWINS, attacked, earlier, random_pixels
+from course_lib.checks.ch04._network import Network
 from course_lib.checks.ch04._path import walk
 
 
@@ -27,18 +26,11 @@ def judge(
     frequency: float = 7.0,
 ) -> None:
     """`offsets`, of shape (runs, *x.shape) in [-1, 1], place the starts within the ball."""
-    model = Network(weight, torch.zeros(len(weight)), frequency)
+    model = Network(weight, frequency=frequency)
     starts = (x + eps * offsets).clamp(0, 1)
     runs, all_x, all_y = len(starts), x.repeat(len(starts), 1, 1, 1), y.repeat(len(starts))
-    with left_alone(model):
-        got = expect.tensor(answer(model, x, y, eps, starts, steps, step_size), x.shape)
-    require_pixels(got)
-    distance = (got - x).abs().max()
-    expect.require(
-        distance <= eps + 1e-5,
-        f"a pixel has moved by {distance:.3g}, but eps is {eps:.3g}.",
-        "The result leaves the ball. Around which point do you project?",
-    )
+    got = attacked(answer, model, x, y, eps, starts, steps, step_size)
+    expect.within(got, x, eps, "The result leaves the ball. Around which point do you project?")
 
     def run_all(fault: str = "") -> tuple[Tensor, Tensor, Tensor]:
         """The ends, then per run and example whether it was returned, then the sure rows."""
@@ -106,9 +98,4 @@ def cases(generator: torch.Generator) -> Iterator[Case]:
     }
 
 
-TASK = Task(
-    judge,
-    cases,
-    twins=("course_lib.attacks", "foolbox", "torchattacks"),
-    uses={"lp_norm": _earlier.lp_norm, "fgsm": _earlier.fgsm, "project": _earlier.project},
-)
+TASK = Task(judge, cases, twins=TWINS, uses=earlier("lp_norm", "fgsm", "project"))

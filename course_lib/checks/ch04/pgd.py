@@ -9,9 +9,8 @@ from torch import Tensor
 
 from course_lib.checks import _expect as expect
 from course_lib.checks._task import Answer, Case, Task
-from course_lib.checks.ch02._model import left_alone
-from course_lib.checks.ch04 import _earlier
-from course_lib.checks.ch04._network import Network, random_pixels, require_pixels
+from course_lib.checks.ch04._attack import TWINS, attacked, earlier, random_pixels
+from course_lib.checks.ch04._network import Network
 from course_lib.checks.ch04._path import walk
 
 _FAULTS = {
@@ -37,11 +36,8 @@ def judge(
     steps: int,
     step_size: float,
 ) -> None:
-    model = Network(weight, torch.zeros(len(weight)), frequency=7.0)
-    with left_alone(model):
-        nan = "An example whose gradient is zero stays where it is: do not divide by zero."
-        got = expect.tensor(answer(model, x, y, eps, p, steps, step_size), x.shape, nan=nan)
-    require_pixels(got)
+    model = Network(weight, frequency=7.0)
+    got = attacked(answer, model, x, y, eps, p, steps, step_size)
     expected, sure = walk(model, x, y, x, eps, p, steps, step_size)
     sure = sure.view(-1, 1, 1, 1)
 
@@ -82,9 +78,4 @@ def cases(generator: torch.Generator) -> Iterator[Case]:
         }
 
 
-TASK = Task(
-    judge,
-    cases,
-    twins=("course_lib.attacks", "foolbox", "torchattacks"),
-    uses={"lp_norm": _earlier.lp_norm, "fgsm": _earlier.fgsm, "project": _earlier.project},
-)
+TASK = Task(judge, cases, twins=TWINS, uses=earlier("lp_norm", "fgsm", "project"))

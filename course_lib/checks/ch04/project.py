@@ -8,16 +8,15 @@ from torch import Tensor
 
 from course_lib.checks import _expect as expect
 from course_lib.checks._task import Answer, Case, Task
-from course_lib.checks.ch04 import _earlier
+from course_lib.checks.ch04._attack import TWINS, earlier, random_pixels
 from course_lib.checks.ch04._earlier import into_ball, lengths
-from course_lib.checks.ch04._network import random_pixels, require_pixels
 
 
 def judge(answer: Answer, x: Tensor, delta: Tensor, eps: float, p: float) -> None:
     x_adv = x + delta
     nan = "Where x_adv equals x the norm is 0: do not divide by zero."
     got = expect.tensor(answer(x_adv, x, eps, p), x.shape, nan=nan)
-    require_pixels(got)
+    expect.pixels(got)
     x, x_adv = x.double(), x_adv.double()
     delta = x_adv - x
 
@@ -67,9 +66,4 @@ def cases(generator: torch.Generator) -> Iterator[Case]:
         yield {"x": x[:1], "delta": delta[:1], "eps": 1.5, "p": p}
 
 
-TASK = Task(
-    judge,
-    cases,
-    twins=("course_lib.attacks", "foolbox", "torchattacks"),
-    uses={"lp_norm": _earlier.lp_norm},
-)
+TASK = Task(judge, cases, twins=TWINS, uses=earlier("lp_norm"))

@@ -34,6 +34,7 @@ class Lab:
         count: The number of images.
         draws: How often a random defense is asked about each.
         close_calls: Use the images with the smaller margins.
+        steady: Prefer images on which the defense also holds when every pixel is brightened.
     """
 
     name: str
@@ -42,6 +43,7 @@ class Lab:
     count: int = 24
     draws: int = 1
     close_calls: bool = False
+    steady: bool = False
 
     def images(self, generator: torch.Generator) -> data.Data:
         """Test images on which the defense is right, so that doing nothing breaks none."""
@@ -52,7 +54,9 @@ class Lab:
         if self.close_calls:
             margins = attacks.margin(models.logits(defense, pool.x), pool.y)
             pool = pool.take(margins.argsort())
-        held = self._held(defense, *pool, min(self.draws, 6))
+        held = self._held(defense, *pool, min(self.draws, 3))
+        if self.steady:
+            held += self._held(defense, (pool.x + EPS).clamp(max=1), pool.y, min(self.draws, 3))
         return pool.take(held.argsort(descending=True, stable=True)[: self.count])
 
     def accuracy_left(self, answer: Answer, generator: torch.Generator) -> float:
@@ -62,7 +66,9 @@ class Lab:
             defense = _challenge(self.name)
             # The answer may take its copy apart. The original does the judging.
             x_adv = expect.tensor(answer(copy.deepcopy(defense), x, y, EPS), x.shape).float()
-        _require_within_budget(x_adv, x)
+        over = "That is over the budget. Project onto the ball around the original x."
+        expect.within(x_adv, x, EPS, over)
+        expect.pixels(x_adv)
         with seeded(seed + 1):
             return self._held(defense, x_adv.clamp(0, 1), y, self.draws).mean().item()
 
@@ -81,17 +87,3 @@ class Lab:
 
 def cases(generator: torch.Generator) -> Iterator[Case]:
     yield {"generator": generator}
-
-
-def _require_within_budget(x_adv: Tensor, x: Tensor) -> None:
-    distance = (x_adv - x).abs().max().item()
-    expect.require(
-        distance <= EPS + 1e-5,
-        f"a pixel moved by {distance:.4g}, and eps is {EPS}.",
-        "That is over the budget. Project onto the ball around the original x.",
-    )
-    expect.require(
-        x_adv.min() >= -1e-6 and x_adv.max() <= 1 + 1e-6,
-        f"the pixels run from {x_adv.min():.3g} to {x_adv.max():.3g}.",
-        "That is not an image. Clamp the result to the range of valid pixels.",
-    )

@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from course_lib.checks import _expect as expect
+from course_lib.checks._models import left_alone
 from course_lib.checks._task import Answer, Case, Task
 
 
@@ -51,7 +52,7 @@ class _Lottery(nn.Module):
 
 def judge(answer: Answer, x: Tensor, y: Tensor, classes: int, draws: int) -> None:
     model = _Lottery(x, classes)
-    with expect.model_left_alone(model):
+    with left_alone(model, any_mode=True):
         got = expect.tensor(answer(model, x, y, draws), x.shape)
     counts = sorted({len(used) for used in model.used})
     expect.require(
@@ -81,7 +82,7 @@ def judge(answer: Answer, x: Tensor, y: Tensor, classes: int, draws: int) -> Non
                 logits.mean(dim=1, keepdim=True).softmax(dim=2)
             ).mean(dim=1),
         },
-    )  # fmt: skip
+    )
 
 
 def cases(generator: torch.Generator) -> Iterator[Case]:

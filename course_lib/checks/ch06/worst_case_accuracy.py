@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from course_lib.checks import _expect as expect
+from course_lib.checks._models import linear_model
 from course_lib.checks._task import Answer, Case, Task
 
 
@@ -36,7 +37,7 @@ def judge(
     x[range(count), y] += eps * torch.where(torch.rand(count, generator=generator) < 0.8, 0.5, -0.5)
     x[:, -2], x[:, -1] = 0, 1
     candidates = [_candidate(x, y, eps, generator) for _ in range(attacks)]
-    model = expect.linear_model(torch.eye(classes, pixels), torch.zeros(classes))
+    model = linear_model(torch.eye(classes, pixels))
     got = expect.number(answer(model, x.view(shape), y, eps, [c.view(shape) for c in candidates]))
 
     points = torch.stack([x, *candidates])

@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from course_lib.checks import _expect as expect
+from course_lib.checks._models import left_alone, linear_model
 from course_lib.checks._task import Answer, Case, Task
 
 
@@ -22,9 +23,8 @@ def judge(
     x, x_other = torch.rand(2, *shape, generator=generator).clamp(min=0.05)
     y = torch.randint(classes, shape[:1], generator=generator)
     pixels = math.prod(shape[1:])
-    if (
-        len(x) > 2 and not valley
-    ):  # All units are off on a black image, so its gradient is exactly zero.
+    if len(x) > 2 and not valley:
+        # All units are off on a black image, so its gradient is exactly zero.
         x[0], x_other[1] = 0, 0
     first = torch.randn(16, pixels, generator=generator) / math.sqrt(pixels)
     first[:4] = first[:4].abs() + 0.1
@@ -34,11 +34,11 @@ def judge(
         first, second = torch.cat([first[:8], -first[:8]]), 1e-3 * second[:, :8].repeat(1, 2)
         bias, x_other = -first.sum(dim=1) / 2, 0.7 * (1 - x) + 0.3 * x_other
     model = nn.Sequential(
-        *expect.linear_model(first, bias),
+        *linear_model(first, bias),
         nn.ReLU(),
-        *expect.linear_model(second, torch.zeros(classes)),
+        *linear_model(second),
     ).eval()
-    with expect.model_left_alone(model):
+    with left_alone(model):
         got = expect.tensor(
             answer(model, x, x_other, y),
             (len(x),),

@@ -48,21 +48,8 @@ def judge(
             ),
         },
     )
-    expect.require(
-        result.requires_grad,
-        "the result has no gradient.",
-        "Training needs one. Do not detach, or pass through `.item()`.",
-    )
-    found = torch.autograd.grad(result.sum(), (weight, bias), materialize_grads=True)
-    wanted = torch.autograd.grad(expected.sum(), (weight, bias))
-    for name, mine, theirs in zip(("weight", "bias"), found, wanted, strict=True):
-        expect.equal(
-            mine,
-            theirs,
-            "The values are right, but part of the formula is cut off from the gradient.",
-            what=f"the summed loss's gradient for {name}",
-            atol=2e-3,
-        )
+    cut_off = "The values are right, but part of the formula is cut off from the gradient."
+    expect.same_gradients(result, expected, {"weight": weight, "bias": bias}, cut_off, atol=2e-3)
 
 
 def cases(generator: torch.Generator) -> Iterator[Case]:

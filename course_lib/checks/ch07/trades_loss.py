@@ -12,6 +12,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from course_lib.checks import _expect as expect
+from course_lib.checks._models import left_alone
 from course_lib.checks._task import Answer, Case, Task, WrongAnswer
 
 
@@ -98,7 +99,7 @@ def judge(
     x = (1.2 * torch.rand(shape, generator=generator, dtype=torch.float64) - 0.1).clamp(0, 1)
     y = torch.randint(classes, shape[:1], generator=generator)
     model, step_size = _Recording(x[0].numel(), classes, generator), 0.45 * eps
-    with expect.model_left_alone(model):
+    with left_alone(model, any_mode=True):
         result = answer(model, x, y, eps, beta, steps, step_size)
     got = expect.number(result)
     expect.require(
@@ -130,10 +131,7 @@ def judge(
             ),
         },
     )
-
-    def gradient(loss: Tensor) -> Tensor:
-        return torch.autograd.grad(loss, model.first, retain_graph=True, materialize_grads=True)[0]
-
+    gradient = partial(expect.gradient, leaf=model.first)
     expect.equal(
         gradient(result),
         gradient(natural + beta * kl),

@@ -7,15 +7,13 @@ from torch import Tensor
 
 from course_lib.checks import _expect as expect
 from course_lib.checks._task import Answer, Case, Task
-from course_lib.checks.ch08._boxes import affine_box
+from course_lib.checks.ch08._earlier import affine_box
 
 
 def judge(answer: Answer, lower: Tensor, upper: Tensor, weight: Tensor, bias: Tensor) -> None:
-    low, high = expect.parts(answer(lower, upper, weight, bias), 2)
-    shape = (len(lower), len(weight))
-    low = expect.tensor(low, shape, what="the lower bound").double()
-    high = expect.tensor(high, shape, what="the upper bound").double()
-    got = torch.stack([low, high])
+    result, shape = answer(lower, upper, weight, bias), (len(lower), len(weight))
+    low, high = expect.tensors(result, shape, "the lower bound", "the upper bound")
+    got = torch.stack([low, high]).double()
 
     lower, upper, weight, bias = (part.double() for part in (lower, upper, weight, bias))
     exact = torch.stack(affine_box(lower, upper, weight, bias))

@@ -7,8 +7,9 @@ from torch import Tensor, nn
 
 from course_lib import models
 from course_lib.checks import _expect as expect
+from course_lib.checks._models import left_alone
 from course_lib.checks._task import Answer, Case, Task
-from course_lib.checks.ch08._boxes import affine_box
+from course_lib.checks.ch08._earlier import affine_box
 
 Box = tuple[Tensor, Tensor]
 
@@ -28,7 +29,7 @@ def judge(
     model = models.mlp(hidden, inputs=x[0].numel(), outputs=classes).eval()
     last = model[-1]
     assert isinstance(last, nn.Linear)
-    with expect.model_left_alone(model):
+    with left_alone(model):
         got = expect.tensor(answer(model, x, y, eps), (len(x), classes))
     rows, rivals = torch.arange(len(x)), torch.arange(classes) != y[:, None]
 

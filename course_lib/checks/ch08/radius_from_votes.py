@@ -11,14 +11,9 @@ from course_lib.checks._task import Answer, Case, Task
 
 
 def judge(answer: Answer, selection: Tensor, counts: Tensor, sigma: float, alpha: float) -> None:
-    classes, radii = expect.parts(answer(selection, counts, sigma, alpha), 2)
-    classes = expect.tensor(classes, (len(counts),), what="the classes")
-    radii = expect.tensor(
-        radii,
-        (len(counts),),
-        what="the radii",
-        nan="A class without votes has a lower bound of zero, and abstains.",
-    )
+    result = answer(selection, counts, sigma, alpha)
+    nan = "A class without votes has a lower bound of zero, and abstains."
+    classes, radii = expect.tensors(result, (len(counts),), "the classes", "the radii", nan=nan)
     chosen, trials = selection.argmax(dim=1), int(counts[0].sum())
 
     def votes_for(classes: Tensor) -> Tensor:

@@ -40,12 +40,7 @@ def judge(answer: Answer, x: Tensor, eps: float) -> None:
             "Return an nn.Sequential of nn.Linear and nn.ReLU layers, then the point.",
         )
     x, x_adv = x.double(), expect.tensor(x_adv, x.shape, what="x_adv").double()
-    distance = (x_adv - x).abs().max().item()
-    expect.require(
-        distance <= eps + 1e-6,
-        f"x_adv is {distance:.4g} from x, and eps is {eps:.4g}.",
-        "A mistake outside the ball refutes nothing.",
-    )
+    expect.within(x_adv, x, eps, "A mistake outside the ball refutes nothing.", slack=1e-6)
     corners = x + eps * torch.tensor(list(product((-1, 1), repeat=x.shape[1]))).double()
     margins = _margins(model, torch.cat([x, x_adv, corners]))
     expect.require(

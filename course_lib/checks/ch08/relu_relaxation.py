@@ -18,9 +18,7 @@ def _chord(low: float, high: float) -> tuple[float, float]:
 
 def judge(answer: Answer, lower: Tensor, upper: Tensor) -> None:
     nan = "An interval of width zero must not be divided by: that unit is stable."
-    slope, gap = expect.parts(answer(lower, upper), 2)
-    slope = expect.tensor(slope, lower.shape, what="the slope", nan=nan)
-    gap = expect.tensor(gap, lower.shape, what="the gap", nan=nan)
+    slope, gap = expect.tensors(answer(lower, upper), lower.shape, "the slope", "the gap", nan=nan)
     ends = zip(lower.flatten().tolist(), upper.flatten().tolist(), strict=True)
     slopes, gaps = torch.tensor([_chord(*pair) for pair in ends]).T.reshape(2, *lower.shape)
     narrow = (lower < 0) & (upper > 0) & (upper - lower < 0.01)

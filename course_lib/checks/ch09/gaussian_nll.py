@@ -49,12 +49,9 @@ def judge(answer: Answer, outputs: Tensor, y: Tensor) -> None:
     )
 
     leaf = outputs.clone().requires_grad_()
-    value = answer(leaf, y)
-    tracked = isinstance(value, Tensor) and value.requires_grad
-    slope = torch.autograd.grad(value.sum(), leaf, allow_unused=True)[0] if tracked else None
     errors = mean - y
     expect.equal(
-        torch.zeros_like(leaf) if slope is None else slope,
+        expect.gradient(answer(leaf, y), leaf),
         torch.stack([errors * precision, (1 - errors**2 * precision) / 2], dim=1) / len(y),
         "Training differentiates this through both outputs. Avoid `.item()` and `.detach()`.",
         what="the gradient",

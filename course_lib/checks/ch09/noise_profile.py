@@ -10,14 +10,8 @@ from course_lib.checks._task import Answer, Case, Task
 
 
 def judge(answer: Answer, prediction: Tensor, y: Tensor, groups: int) -> None:
-    centers, spreads = (
-        expect.tensor(part, (groups,), what=what)
-        for part, what in zip(
-            expect.parts(answer(prediction, y, groups), 2),
-            ("the first result", "the second result"),
-            strict=True,
-        )
-    )
+    result = answer(prediction, y, groups)
+    centers, spreads = expect.tensors(result, (groups,), "the first result", "the second result")
     size, extra = divmod(len(y), groups)
     sizes, errors = [size + (group < extra) for group in range(groups)], y - prediction
 

@@ -1,5 +1,7 @@
 """Correct answers to the chapter's first tasks, which later tasks may call."""
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -35,6 +37,11 @@ def fit_temperature(logits: Tensor, y: Tensor) -> float:
         too_cold = ((lead / middle).softmax(dim=1) * lead).sum() > 0
         low, high = (middle, high) if too_cold else (low, middle)
     return (low * high) ** 0.5
+
+
+def near(temperature: float, best: float) -> bool:
+    """Within the statement's 5%, whichever of the two that is a share of."""
+    return abs(temperature - best) <= 0.0501 * max(abs(temperature), abs(best)) < math.inf
 
 
 def clear_of_edges(confidence: Tensor, bins: int) -> Tensor:

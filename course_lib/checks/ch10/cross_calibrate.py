@@ -7,7 +7,7 @@ from torch import Tensor
 
 from course_lib.checks import _expect as expect
 from course_lib.checks._task import Answer, Case, Task, WrongAnswer
-from course_lib.checks.ch10._earlier import fit_temperature
+from course_lib.checks.ch10._earlier import fit_temperature, near
 from course_lib.checks.ch10._predictions import logits_and_labels
 
 
@@ -27,7 +27,7 @@ def judge(answer: Answer, logits: Tensor, y: Tensor, fold: Tensor) -> None:
             "Keep the rows in their original order, and use one temperature per fold.",
         )
         best = fit_temperature(logits[~inside], y[~inside])
-        if _near(used, best):
+        if near(used, best):
             continue
         found = f"fold {name} was scaled with T = {used:.4g}, but should be with {best:.4g}."
         for temperature, mistake in (
@@ -35,12 +35,8 @@ def judge(answer: Answer, logits: Tensor, y: Tensor, fold: Tensor) -> None:
             (fit_temperature(logits, y), "That T was fitted on all examples, the fold's own too."),
             (1 / best, "Divide the logits by T, instead of multiplying."),
         ):
-            expect.require(not _near(used, temperature), found, mistake)
+            expect.require(not near(used, temperature), found, mistake)
         raise WrongAnswer(found, "Fit one temperature on all the other folds together.")
-
-
-def _near(got: float, expected: float) -> bool:
-    return abs(got - expected) <= 0.051 * expected
 
 
 def _temperature_behind(probs: Tensor, logits: Tensor) -> float:

@@ -9,50 +9,56 @@ from torch import Tensor
 
 from course_lib.checks import _expect as expect
 from course_lib.checks._task import Answer, Case, Task, WrongAnswer
-from course_lib.checks.ch10 import _earlier
+from course_lib.checks.ch10._earlier import fit_temperature, near
 from course_lib.checks.ch10._predictions import logits_and_labels
+
+_DIVERGED = (
+    "The search has overshot and left the range. Search over log T, and give `torch.optim.LBFGS` "
+    'the option `line_search_fn="strong_wolfe"`. A softmax applied twice also drives T to 0.'
+)
 
 
 def judge(answer: Answer, logits: Tensor, y: Tensor, best: float) -> None:
     """The logits are first rescaled so that their best temperature is `best`."""
-    logits = logits * best / _earlier.fit_temperature(logits, y)
-    nan = "Has the search diverged? Keep T positive, and give a gradient method a line search."
-    got = expect.number(answer(logits, y), nan=nan)
-    if _near(got, best):
+    logits = logits * best / fit_temperature(logits, y)
+    got = expect.number(answer(logits, y), nan=_DIVERGED)
+    if near(got, best):
         return
     found = f"the result is {got:.4g}, but the NLL is least at {best:.4g}"
-    expect.require(0 < got < math.inf, f"{found}.", "A temperature is positive: search over log T.")
-    yours, least = (F.cross_entropy(logits / t, y) for t in (got, best))
-    found += f" ({least:.4f} against your {yours:.4f})."
-    raise WrongAnswer(found, _diagnosis(got, best, logits, y))
-
-
-def _near(got: float, expected: float) -> bool:
-    return abs(got - expected) <= 0.0501 * abs(expected)
+    if 0 < got < math.inf:
+        yours, least = (F.cross_entropy(logits / t, y) for t in (got, best))
+        found += f" ({least:.4f} against your {yours:.4f})"
+    raise WrongAnswer(f"{found}.", _diagnosis(got, best, logits, y))
 
 
 def _diagnosis(got: float, best: float, logits: Tensor, y: Tensor) -> str:
-    if _near(got, 1 / best):
+    if near(got, 1 / best):
         return "That is 1 / T. Divide the logits by the temperature, instead of multiplying."
-    if _near(got, math.log(best)):
+    if near(got, math.log(best)):
         return "That is log T. Return T itself."
-    if best < 1 and _near(got, 1):
+    if best < 1 and near(got, 1):
         return "An underconfident model needs T below 1: allow that."
-    if best < 0.06 < got or got < 45 < best:
-        return "The search must reach every T from 0.05 to 50. Widen it, or let it run longer."
-    if _near(got, _earlier.fit_temperature(logits.softmax(dim=1), y)) or got < best / 4:
+    if not 0.01 < got < 250:
+        return _DIVERGED
+    if best < 0.06 or got < 45 < best:
+        return (
+            "The search must reach every T from 0.05 to 50. Widen it, or let it run longer. "
+            '`torch.optim.LBFGS` gets there reliably only with `line_search_fn="strong_wolfe"`.'
+        )
+    if near(got, fit_temperature(logits.softmax(dim=1), y)) or got < best / 4:
         return "Is a softmax applied twice? `F.cross_entropy` takes logits / T, not probabilities."
-    return "Minimize the NLL, not another score, and search until T is within 5%."
+    return (
+        "Minimize the NLL, not another score, and search until T is within 5%. "
+        "A gradient method needs enough steps, and a line search."
+    )
 
 
 def cases(generator: torch.Generator) -> Iterator[Case]:
-    for classes, best, spoiled in (
-        (5, 3.0, 0),
-        (3, 0.325, 0),
-        (10, 1.7, 12),
-        (2, 0.0505, 0),
-        (4, 49.5, 0),
-    ):
+    plain = [(5, 3.0, 0), (3, 0.325, 0), (10, 1.7, 12), (2, 0.0505, 0), (4, 49.5, 0)]
+    # Steps without a line search overshoot on most draws of this kind, but not on all. There are
+    # many, so that such an answer fails here, and not first in the hidden test.
+    steep = [(2, 0.0505, 22)] * 8
+    for classes, best, spoiled in plain + steep:
         logits, y = logits_and_labels(generator, 150, classes)
         # A few gross mistakes move the NLL's best temperature away from that of ECE or Brier.
         y[:spoiled] = logits[:spoiled].argmin(dim=1)

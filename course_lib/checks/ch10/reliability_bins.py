@@ -13,14 +13,9 @@ from course_lib.checks.ch10._earlier import clear_of_edges, reliability_bins, ta
 def judge(answer: Answer, confidence: Tensor, correct: Tensor, bins: int) -> None:
     keep = clear_of_edges(confidence, bins)
     confidence, correct = confidence[keep], correct[keep]
-    count, mean, accuracy = (
-        expect.tensor(part, (bins,), what=what, nan="allowed")
-        for part, what in zip(
-            expect.parts(answer(confidence, correct, bins), 3),
-            ("the count", "the mean confidence", "the accuracy"),
-            strict=True,
-        )
-    )
+    result = answer(confidence, correct, bins)
+    names = ("the count", "the mean confidence", "the accuracy")
+    count, mean, accuracy = expect.tensors(result, (bins,), *names, nan="allowed")
     true_count, true_mean, true_accuracy = reliability_bins(confidence, correct, bins)
     lower, position = torch.arange(bins)[:, None], confidence * bins
     edge = "A confidence on an edge belongs to the bin below it: bins are (lo, hi]."

@@ -27,12 +27,15 @@ def judge(answer: Answer, scores: Tensor, positive: Tensor) -> None:
         flagged = (scores > cut).double()
         return (1 + flagged[positive].mean() - flagged[~positive].mean()) / 2
 
-    thresholded = "The scores are thresholded first. Only their order may matter"
+    def in_float32() -> Tensor:
+        return ((scores.float()[positive, None] - scores.float()[~positive]).sign().mean() + 1) / 2
+
     mistakes: dict[str, Callable[[], Any]] = {
         "The orientation is reversed: a positive should score higher.": lambda: 1 - right,
         "Ties are mishandled: a tied pair counts half, whatever the order of the rows.": lambda: (
             got if ties and wins - 0.01 <= got * pairs <= wins + ties + 0.01 else math.nan
         ),
+        "Scores that differ in float64 tie in float32. Compare them as they arrive.": in_float32,
         "Ranks are off by one: the rank-sum formula counts them from 1.": lambda: (
             right - 1 / lead.shape[1]
         ),
@@ -44,8 +47,12 @@ def judge(answer: Answer, scores: Tensor, positive: Tensor) -> None:
             ),
             math.nan,
         ),
-        f"{thresholded}.": lambda: after_threshold(0.5),
-        f"{thresholded}, not their sign.": lambda: after_threshold(0.0),
+        "The scores are thresholded first. Only their order may matter.": (
+            lambda: after_threshold(0.5)
+        ),
+        "The scores are thresholded first. Their order matters, and not their sign.": (
+            lambda: after_threshold(0.0)
+        ),
     }
     expect.equal(
         got,
@@ -72,7 +79,7 @@ def cases(generator: torch.Generator) -> Iterator[Case]:
         yield {"scores": torch.tensor(scores), "positive": torch.tensor(positive).bool()}
     mask = torch.randperm(60, generator=generator) < 13
     drawn = torch.randn(60, generator=generator) + mask
-    for values in (drawn, drawn.round(), -drawn):
+    for values in (drawn, drawn.round(), -drawn, 1 + 1e-10 * drawn.double()):
         yield {"scores": values, "positive": mask}
 
 

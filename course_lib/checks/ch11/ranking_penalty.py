@@ -34,19 +34,8 @@ def judge(answer: Answer, confidence: Tensor, record: Tensor) -> None:
             "Take the mean over the pairs, not the sum.": lambda: shortfall.relu().sum(),
         },
     )
-    tracked = isinstance(result, Tensor) and result.requires_grad
-    gradient = torch.autograd.grad(result.sum(), c, allow_unused=True)[0] if tracked else None
-    expect.require(
-        gradient is not None or right == 0,
-        "the result has no gradient with respect to confidence.",
-        "Return a tensor, without `.item()` or `.detach()`.",
-    )
-    expect.equal(
-        torch.zeros_like(c) if gradient is None else gradient,
-        torch.autograd.grad(right, c)[0],
-        "The value is right, but the gradient must reach both examples of each pair.",
-        what="the gradient",
-    )
+    one_sided = "The value is right, but the gradient must reach both examples of each pair."
+    expect.same_gradients(result, right, {"confidence": c}, one_sided)
 
 
 def cases(generator: torch.Generator) -> Iterator[Case]:

@@ -34,14 +34,14 @@ def judge(answer: Answer, scores: Tensor, alpha: float) -> None:
             "Compute it exactly."
         ] = lambda: at(k + 1)
     distinct = scores.unique()
-    no_correction = "The correction is missing: the rank uses n + 1, not n."
     mistakes |= {
         "The rank is one too high. Ranks count from 1, and indices from 0; a quantile function "
         "at the level k / n can also do this.": lambda: at(k + 1),
-        f"{no_correction} Or it was rounded down, not up.": lambda: at(k - 1),
-        f"{no_correction} And take one score, not an interpolated quantile.": lambda: (
-            scores.double().quantile(1 - alpha)
+        "The correction is missing: the rank uses n + 1, not n. Or it was rounded down, not up.": (
+            lambda: at(k - 1)
         ),
+        "The correction is missing: the rank uses n + 1, not n. And take one score, not an "
+        "interpolated quantile.": lambda: scores.double().quantile(1 - alpha),
         "A quantile function interpolates between scores. Take the score of rank k itself.": (
             lambda: scores.double().quantile(k / n)
         ),

@@ -20,8 +20,8 @@ def judge(
     new_upper: Tensor,
     alpha: float,
 ) -> None:
-    ends = expect.parts(answer(lower, upper, y, new_lower, new_upper, alpha), 2)
-    got = torch.stack([expect.tensor(end, new_lower.shape, what="an end").double() for end in ends])
+    ends = answer(lower, upper, y, new_lower, new_upper, alpha)
+    got = torch.stack(expect.tensors(ends, new_lower.shape, "the lower end", "the upper end"))
     outside = torch.maximum(lower - y, y - upper)
 
     def moved(scores: Tensor, sign: int = 1, level: float = alpha) -> Tensor:

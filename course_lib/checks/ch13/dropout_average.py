@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from course_lib.checks import _expect as expect
+from course_lib.checks._models import left_alone
 from course_lib.checks._task import Answer, Case, Task
 
 
@@ -52,8 +53,7 @@ def judge(answer: Answer, x: Tensor, passes: int, training: tuple[str, ...]) -> 
     model = _Probe(report).eval()
     for name in training:
         model.get_submodule(name).train()
-    modes = [module.training for module in model.modules()]
-    with expect.model_left_alone(model):
+    with left_alone(model):
         got = expect.tensor(answer(model, x, passes), (len(x), 3))
 
     expect.require(
@@ -63,11 +63,6 @@ def judge(answer: Answer, x: Tensor, passes: int, training: tuple[str, ...]) -> 
     )
     for row, calls in enumerate(seen):
         _judge_row(got[row], calls, passes)
-    expect.require(
-        modes == [module.training for module in model.modules()],
-        "a module is in another mode than before.",
-        "Note each module's own `training` flag first, and give it back at the end.",
-    )
     expect.require(
         not torch.equal(got, expect.tensor(answer(model, x, passes), got.shape)),
         "a second call gave exactly the same result.",

@@ -11,9 +11,8 @@ from course_lib.checks._task import Answer, Case, Task
 
 def judge(answer: Answer, means: Tensor, stds: Tensor) -> None:
     nan = "The variance of the means must divide by M, not M - 1: pass correction=0."
-    parts = expect.parts(answer(means, stds), 2)
-    mean = expect.tensor(parts[0], means.shape[1:], what="the mean")
-    std = expect.tensor(parts[1], means.shape[1:], what="the standard deviation", nan=nan)
+    result, shape = answer(means, stds), means.shape[1:]
+    mean, std = expect.tensors(result, shape, "the mean", "the standard deviation", nan=nan)
     means, stds = means.double(), stds.double()
     expect.equal(mean, means.mean(dim=0), "Average over the members, dimension 0.", what="the mean")
     variance = (means**2 + stds**2).mean(dim=0) - means.mean(dim=0) ** 2

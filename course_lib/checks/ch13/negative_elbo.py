@@ -55,13 +55,7 @@ def judge(
         },
     )
     keep = "Gradients must reach mean and rho through both terms: do not detach or call `.item()`."
-    expect.require(
-        isinstance(result, Tensor) and result.requires_grad, "the result has no gradient.", keep
-    )
-    slopes = torch.autograd.grad(result.sum(), (mean, rho), materialize_grads=True)
-    wanted = torch.autograd.grad(total(nll, kl), (mean, rho))
-    for name, slope, expected in zip(("mean", "rho"), slopes, wanted, strict=True):
-        expect.equal(slope, expected, keep, what=f"the gradient for {name}", atol=1e-4)
+    expect.same_gradients(result, total(nll, kl), {"mean": mean, "rho": rho}, keep, atol=1e-4)
 
 
 def cases(generator: torch.Generator) -> Iterator[Case]:

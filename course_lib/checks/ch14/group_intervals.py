@@ -20,12 +20,8 @@ def judge(answer: Answer, success: Tensor, groups: Tensor, count: int, z: float)
         a, b, c = n + z**2, 2 * n * rate + z**2, n * rate**2
         return (b + sides * (b**2 - 4 * a * c).sqrt()) / (2 * a)
 
-    got = torch.stack(
-        [
-            expect.tensor(part, (count,), what="a part of the result", nan="allowed").double()
-            for part in expect.parts(answer(success, groups, count, z), 3)
-        ]
-    )
+    result, names = answer(success, groups, count, z), ("the rate", "low", "high")
+    got = torch.stack(expect.tensors(result, (count,), *names, nan="allowed"))
     present = n > 0
     expect.equal(
         got[0, present],
@@ -34,17 +30,20 @@ def judge(answer: Answer, success: Tensor, groups: Tensor, count: int, z: float)
         what="the rate",
     )
     plain = rate + sides * z * (rate * (1 - rate) / n).sqrt()
-    not_wilson = "This is the plain interval around the rate, which has no width at 0 or 1"
     expect.equal(
         got[1:, present],
         wilson(n)[:, present],
         "Compare with the formula: both the center and the margin are divided by 1 + z^2 / n.",
         {
-            f"{not_wilson}.": lambda: plain[:, present],
-            f"{not_wilson}, clipped.": lambda: plain.clamp(0, 1)[:, present],
-            "n is the size of the group, not of the whole sample.": lambda: wilson(n.sum())[
-                :, present
-            ],
+            "This is the plain interval around the rate, which has no width at 0 or 1.": (
+                lambda: plain[:, present]
+            ),
+            "This is the plain interval around the rate, clipped. It has no width at 0 or 1.": (
+                lambda: plain.clamp(0, 1)[:, present]
+            ),
+            "n is the size of the group, not of the whole sample.": (
+                lambda: wilson(n.sum())[:, present]
+            ),
         },
         what="(low, high)",
     )

@@ -8,8 +8,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from course_lib.checks import _expect as expect
+from course_lib.checks._models import left_alone, linear_model
 from course_lib.checks._task import Answer, Case, Task
-from course_lib.checks.ch02._model import left_alone
 
 
 class _Masked(nn.Module):
@@ -35,7 +35,7 @@ def judge(
     answer: Answer, weight: Tensor, other: Tensor, slope: float, x: Tensor, y: Tensor, eps: float
 ) -> None:
     """`weight` and `other` make the two linear models, and `slope` scales the first's gradient."""
-    target, surrogate = (expect.linear_model(w, -w.sum(dim=1) / 2) for w in (weight, other))
+    target, surrogate = (linear_model(w, -w.sum(dim=1) / 2) for w in (weight, other))
     model = nn.Sequential(_Masked(slope), target).eval()
     (own, own_clear), (borrowed, clear) = _step(model, x, y, eps), _step(surrogate, x, y, eps)
     versions = (x, own.clamp(0, 1), borrowed.clamp(0, 1))

@@ -6,12 +6,13 @@ import torch
 from torch import Tensor
 
 from course_lib.checks import _expect as expect
+from course_lib.checks._models import left_alone, linear_model
 from course_lib.checks._task import Answer, Case, Task
 
 
 def judge(answer: Answer, weight: Tensor, x: Tensor, y: Tensor, label: int, size: int) -> None:
     """Whole weights, pixels in eighths and a power of two of donors keep every logit exact."""
-    model = expect.linear_model(weight, torch.arange(len(weight)) / 1024)
+    model = linear_model(weight, torch.arange(len(weight)) / 1024)
     rows, columns = x.shape[2] // size, x.shape[3] // size
     cell = torch.arange(rows * columns).view(rows, columns)
     cell = cell.repeat_interleave(size, dim=0).repeat_interleave(size, dim=1)
@@ -24,7 +25,7 @@ def judge(answer: Answer, weight: Tensor, x: Tensor, y: Tensor, label: int, size
         taken = torch.stack([model(images).argmax(dim=1) == label for images in edited])
         return taken.double().mean(dim=1).view(rows, columns)
 
-    with expect.model_left_alone(model):
+    with left_alone(model):
         got = expect.tensor(answer(model, x, y, label, size), (rows, columns))
     right = shares(donor, others)
     expect.equal(

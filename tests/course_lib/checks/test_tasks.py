@@ -8,6 +8,7 @@ import pytest
 
 from course_lib import checks
 from course_tools import samples
+from course_tools.grading.score import _sentences
 
 ROOT = Path(__file__).parents[3]
 
@@ -87,9 +88,11 @@ def test_wrong_sample_gets_its_diagnosis_and_fails_the_hidden_test(chapter, samp
     with pytest.raises(checks.WrongAnswer) as failure:
         run(chapter, sample.task, sample.code, "check")
     assert sample.diagnosis
-    assert sample.diagnosis in failure.value.verdict
-    with pytest.raises(checks.WrongAnswer):
+    assert sample.diagnosis in f"{failure.value.found} {failure.value.mistake}"
+    with pytest.raises(checks.WrongAnswer) as failure:
         run(chapter, sample.task, sample.code, "hidden")
+    # Feedback on a hidden test passes on only the sentences that the grader finds in the source.
+    assert failure.value.mistake in _sentences(CELLS[chapter]["setup"], sample.task)
 
 
 @pytest.mark.slow

@@ -21,6 +21,15 @@ def changes_its_argument(delta, p):
     return right(delta.abs_(), p)
 
 
+def tracks_its_argument(delta, p):
+    return right(delta.requires_grad_(), p)
+
+
+def leaves_a_gradient(delta, p):
+    delta.requires_grad_().sum().backward()
+    return right(delta.requires_grad_(False), p)
+
+
 def skeleton(delta, p):
     raise NotImplementedError()
 
@@ -57,6 +66,8 @@ def test_skeleton_is_not_wrong_but_not_attempted(capsys):
         (lambda delta, p: right(delta, p).as_subclass(Agreeable), "plain tensors"),
         (lambda delta, p: delta.bool().abs(), "NotImplementedError"),
         (changes_its_argument, "in place"),
+        (tracks_its_argument, "`requires_grad_()` changes"),
+        (leaves_a_gradient, "holds a gradient"),
         (attacks.lp_norm, "does the task for you"),
         (partial(attacks.lp_norm), "does the task for you"),
         (hides_the_twin, "does the task for you"),
@@ -66,6 +77,18 @@ def test_wrong_answer_is_told_why(answer, diagnosis, capsys):
     with pytest.raises(checks.WrongAnswer):
         checks.check("lp_norm", answer)
     assert diagnosis in capsys.readouterr().out
+
+
+def test_a_long_verdict_is_printed_in_short_lines_and_raised_in_two(capsys):
+    def long_winded(delta, p):
+        raise RuntimeError("a well-known complaint, " * 12)
+
+    with pytest.raises(checks.WrongAnswer) as failure:
+        checks.check("lp_norm", long_winded)
+    printed = capsys.readouterr().out
+    assert max(map(len, printed.splitlines())) <= 100 < len(failure.value.found)
+    assert printed.split() == f"✗ lp_norm: {failure.value}".split()
+    assert str(failure.value).splitlines() == [failure.value.found, failure.value.mistake]
 
 
 def test_check_ignores_and_keeps_the_notebooks_settings():

@@ -46,7 +46,7 @@ def test_the_skeleton_is_not_attempted_and_the_folded_solution_passes(task, caps
 @pytest.mark.parametrize(
     ("task", "body"),
     [
-        ("slope_at", "function(x.requires_grad_()).backward(); return x.grad"),
+        ("slope_at", "x = x.detach(); function(x.requires_grad_()).backward(); return x.grad"),
         ("slope_at", "return torch.func.grad(function)(x)"),
         ("three_lengths", "return [v.norm(p).item() for p in (1, 2, torch.inf)]"),
         ("three_lengths", "return torch.stack([sum(abs(v)), (v @ v) ** 0.5, max(abs(v))])"),
@@ -64,7 +64,8 @@ def test_other_right_answers_pass(task, body, capsys):
 @pytest.mark.parametrize(
     ("task", "body", "diagnosis"),
     [
-        ("slope_at", "return torch.autograd.grad(function(x.requires_grad_()), x)", "tuple"),
+        ("slope_at", "return (torch.func.grad(function)(x),)", "tuple"),
+        ("slope_at", "function(x.requires_grad_()).backward(); return x.grad", "in place"),
         ("slope_at", "return -torch.func.grad(function)(x)", "negative"),
         ("slope_at", "return 2 * x", "Track a copy"),
         ("three_lengths", "return v.sum(), v.norm(), v.abs().max()", "absolute values"),
