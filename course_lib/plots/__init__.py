@@ -6,7 +6,7 @@ Given `ax=`, a function draws there, so that `panels` can hold several. Titles s
 from course_lib.plots._calibration import confidence_histogram, reliability
 from course_lib.plots._charts import bars, heatmap, histograms, lines, scatter, table
 from course_lib.plots._images import images
-from course_lib.plots._style import COLORS, panels
+from course_lib.plots._style import COLORS, legend_below, panels
 
 __all__ = [
     "COLORS",
@@ -15,6 +15,7 @@ __all__ = [
     "heatmap",
     "histograms",
     "images",
+    "legend_below",
     "lines",
     "panels",
     "reliability",

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from course_lib.plots._style import MARKERS, array, labelled, legend
 
@@ -41,6 +41,10 @@ def lines(
         (line,) = ax.plot(at, runs.mean(axis=0), marker=marker, ms=4, markevery=every, label=name)
         if len(runs) > 1:
             ax.fill_between(at, runs.min(0), runs.max(0), color=line.get_color(), alpha=0.2, lw=0)
+    ticks = ax.xaxis.get_major_locator()
+    fractions = any(np.any(array(curve.get_xdata()) % 1) for curve in ax.lines)
+    if isinstance(ticks, MaxNLocator) and not fractions:
+        ticks.set_params(integer=True)  # There is no epoch 1.5.
     if log_x:
         ax.set_xscale("log")
     if log_y:

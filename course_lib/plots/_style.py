@@ -52,6 +52,24 @@ def legend(ax: Axes) -> None:
         ax.legend(frameon=False, fontsize=9)
 
 
+def legend_below(*axes: Axes) -> None:
+    """Replace the legends of `axes` by one row under their figure, where it hides no data."""
+    entries = {}
+    for ax in axes:
+        handles, names = ax.get_legend_handles_labels()
+        entries |= dict(zip(names, handles, strict=True))
+        if own := ax.get_legend():
+            own.remove()
+    axes[0].figure.legend(
+        entries.values(),
+        entries.keys(),
+        loc="outside lower center",
+        ncols=len(entries),
+        frameon=False,
+        fontsize=9,
+    )
+
+
 def wrapped(text: str, inches: float) -> str:
     return "\n".join(textwrap.fill(line, int(10.5 * inches)) for line in text.splitlines())
 
