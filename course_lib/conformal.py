@@ -8,7 +8,6 @@ label, shape (N,). Without them it returns the score of every label, shape (N, K
 """
 
 import math
-from bisect import bisect_left
 from fractions import Fraction
 from numbers import Rational, Real
 
@@ -93,27 +92,20 @@ def lac_scores(probs: Tensor, y: Tensor | None = None) -> Tensor:
     """1 - p_y, which gives the smallest sets on average (Sadinle, Lei and Wasserman, 2019)."""
     require_probabilities(probs, y)
     p = _of_label(probs.detach(), y).to(torch.promote_types(probs.dtype, torch.float32))
-    return torch.sub(p.new_ones(()), p, out=_empty(p.shape, p))
+    return torch.sub(p.new_ones(()), p, out=_tuning.empty(p.shape, p.dtype, p.device))
 
 
 def lac_sets(probs: Tensor, q: float) -> Tensor:
     """`prediction_sets(lac_scores(probs), q)`, without ever holding all the scores."""
-    require_probabilities(probs)
+    require_table(probs, "probs")
     if math.isnan(q := float(q)):
         raise ValueError("q is NaN. Pass the result of threshold.")
     p = probs.detach().to(torch.promote_types(probs.dtype, torch.float32))
-    if not p.is_cpu:
-        return 1 - p <= q
-    # 1 - p <= q from some float on, and positive floats are ordered as their bits are. Finding
-    # that float leaves one comparison per entry, with exactly the subtraction's rounding.
-    values = p.numpy()
-
-    def from_bits(bits: int) -> np.ndarray:
-        return np.array(bits, f"i{values.itemsize}").view(values.dtype)
-
-    up_to_two = range(1 << (8 * values.itemsize - 2))
-    least = bisect_left(up_to_two, True, key=lambda bits: bool(1 - from_bits(bits) <= q))
-    return torch.from_numpy(values >= from_bits(least))
+    sets, compare = _tuning.empty(p.shape, torch.bool, p.device), _tuning.complement_at_most(q, p)
+    for rows in _tuning.blocks(p):
+        require_probabilities(probs[rows])
+        compare(p[rows], sets[rows])
+    return sets
 
 
 def aps_scores(probs: Tensor, y: Tensor | None = None, *, u: Tensor | float = 1.0) -> Tensor:
@@ -143,14 +135,13 @@ def raps_scores(
     u = torch.as_tensor(u, dtype=precise, device=probs.device).detach()
     if u.shape not in ((), (len(probs),)) or not ((u >= 0) & (u <= 1)).all():
         raise ValueError(f"u must be a number in [0, 1], or one for each of {len(probs)} rows.")
-    left_out = (1 - u).expand(len(probs))[:, None]
+    u = u.expand(len(probs))[:, None]
     ranks = torch.arange(1, probs.shape[1] + 1).to(u)
-    scores = _empty(probs.shape, u)
+    scores = _tuning.empty(probs.shape, precise, probs.device)
     for rows in _tuning.passes(probs):
-        ranked, order = _descending(probs[rows].detach())
-        mass = ranked.cumsum(dim=1, dtype=precise)
-        if left_out[rows].any():
-            mass -= left_out[rows] * ranked
+        ranked, order = _tuning.descending(probs[rows].detach())
+        ranked = ranked.to(precise)
+        mass = ranked.cumsum(dim=1).sub_(ranked.mul_(1 - u[rows]))
         if penalty:
             mass += penalty * (ranks - free_ranks).clamp(min=0)
         scores[rows].scatter_(1, order, mass)
@@ -173,9 +164,7 @@ def prediction_sets(scores: Tensor, q: Tensor | float) -> Tensor:
         )
     if q.isnan().any() or scores.max().isnan():
         raise ValueError("scores or q holds NaN, which would silently drop labels from the sets.")
-    if scores.is_cpu and not q.ndim and scores.element_size() > 2:  # NumPy compares faster.
-        return torch.from_numpy(scores.detach().numpy() <= q.item())
-    return scores <= (q.to(scores.device) if q.ndim else q.item())
+    return scores <= q.to(scores.device) if q.ndim else _tuning.at_most(scores, q.item())
 
 
 def coverage(sets: Tensor, y: Tensor) -> float:
@@ -235,25 +224,6 @@ def _as_typed(alpha: object) -> Fraction:
     # Nobody types that many digits: this was computed, as 1 / 3 or 1 - 0.9 are.
     simple = decimal.limit_denominator(10 ** (kind.precision // 2))
     return simple if simple < 1 and abs(simple - decimal) <= float(kind.eps) / 2 else decimal
-
-
-def _descending(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """A stable sort of each row, largest first, and the order that it took."""
-    if not rows.is_cpu or rows.element_size() > 4:
-        return rows.sort(dim=1, descending=True, stable=True)
-    # Probabilities order as their bits do. With the column in the low bits of the same integer,
-    # NumPy's SIMD sort of plain values does the job, several times faster than a stable argsort.
-    keys = rows.float().abs().view(torch.int32).long().mul_(-(2**32))
-    keys.add_(torch.arange(rows.shape[1])).numpy().sort(axis=1)
-    order = keys.bitwise_and_(2**32 - 1)
-    return rows.gather(1, order), order
-
-
-def _empty(shape: torch.Size, like: Tensor) -> Tensor:
-    """NumPy asks for large memory pages, which makes filling a big result several times faster."""
-    if like.is_cpu:
-        return torch.from_numpy(np.empty(shape, dtype=like.numpy().dtype))
-    return like.new_empty(shape)
 
 
 def _of_label(table: Tensor, y: Tensor | None) -> Tensor:

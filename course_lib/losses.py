@@ -158,7 +158,7 @@ def _ascend(
         for _ in range(steps):
             point = point.detach().requires_grad_()
             (gradient,) = torch.autograd.grad(objective(tuned(point), target).sum(), point)
-            point = ball.project(point.detach() + size * ball.steepest(gradient))
+            point = ball.step(point.detach(), gradient, size)
     return point.detach()
 
 

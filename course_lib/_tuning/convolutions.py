@@ -11,7 +11,7 @@ from torch.nn.grad import conv2d_input
 def conv_backward(conv: Any, g: Tensor, shape: torch.Size) -> Tensor:
     """The convolution's transpose, for inputs of shape (C, H, W)."""
     if isinstance(conv.padding, str):
-        full = conv_transpose(conv, g)
+        full = _conv_transpose(conv, g.movedim(1, 3)).movedim(3, 1)
         top, left = ((full.shape[dim] - shape[dim]) // 2 for dim in (-2, -1))
         return full[..., top : top + shape[-2], left : left + shape[-1]]
     if g.is_cpu and _is_thin(conv):
@@ -25,14 +25,28 @@ def conv_backward(conv: Any, g: Tensor, shape: torch.Size) -> Tensor:
 
 
 def conv_transpose(conv: nn.Conv2d, g: Tensor) -> Tensor:
-    """The convolution's transpose, over every input position that it reads, padding included."""
-    size = g.shape[1:].numel()
-    if size <= 512 and len(g) > 4 * size:  # For many tiny images, one matrix product is faster.
-        each = torch.eye(size, device=g.device, dtype=g.dtype).view(size, *g.shape[1:])
-        return torch.tensordot(g, conv_transpose(conv, each).unflatten(0, g.shape[1:]), dims=3)
+    """The transpose over every position that the convolution reads, padding included.
+
+    Both `g` and the result have their channels last: (N, H, W, C).
+    """
+    count, height, width, channels = g.shape
+    line = width * channels
+    if not (g.is_cpu and line <= 128 and count > 4 * line):
+        return _conv_transpose(conv, g)
+    # For many tiny images, a matrix product per line of pixels is faster than a CPU's kernel.
+    band = _conv_transpose(conv, torch.eye(line, dtype=g.dtype).view(-1, 1, width, channels))
+    stride, span = conv.stride[0], band.shape[1]
+    result = g.new_zeros(count, (height - 1) * stride + span, *band.shape[2:])
+    for i, pixels in enumerate(g.unbind(dim=1)):
+        reached = result[:, i * stride : i * stride + span].view(count, -1)
+        reached.addmm_(pixels.flatten(1), band.flatten(1).to(g.dtype))
+    return result
+
+
+def _conv_transpose(conv: nn.Conv2d, g: Tensor) -> Tensor:
     return F.conv_transpose2d(
-        g, conv.weight, stride=conv.stride, dilation=conv.dilation, groups=conv.groups
-    )
+        g.movedim(3, 1), conv.weight, None, conv.stride, 0, 0, conv.groups, conv.dilation
+    ).movedim(1, 3)
 
 
 def _is_thin(conv: Any) -> bool:

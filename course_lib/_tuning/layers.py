@@ -27,24 +27,46 @@ def has_hooks(layer: Model) -> bool:
     )
 
 
+def for_training(model: Model) -> Model:
+    """The same function of the same weights, with less work for its ReLUs."""
+    return _chain(_with_cheap_relus(layers_of(model)))
+
+
 def for_attack(model: Model, x: Tensor) -> Model:
     """The same function, for many passes on a CPU with the weights that the model has now."""
     layers = layers_of(model)
     if not x.is_cpu or x.dtype != torch.float32 or not any(_is(one, nn.Conv2d) for one in layers):
         return model
-    for i in range(len(layers) - 1):
-        # Both take maxima, so their order is free, and pooling first leaves ReLU a quarter.
-        if _is(layers[i], nn.ReLU) and _is(layers[i + 1], nn.MaxPool2d):
-            layers[i], layers[i + 1] = layers[i + 1], layers[i]
     steps: list[Model] = []
-    for layer in layers:
+    for layer in _with_cheap_relus(layers):
         if _is(layer, nn.Conv2d) and FixedConv.handles(layer):
             steps.append(FixedConv(layer))
-        elif _is(layer, *_ANY_LAYOUT):
+        elif layer is torch.relu_ or _is(layer, *_ANY_LAYOUT):
             steps.append(layer)
         else:  # It may call .view, which channels-last would break.
             steps += [Tensor.contiguous, layer]
+    return _chain(steps)
 
+
+def _with_cheap_relus(layers: list[Model]) -> list[Model]:
+    """Each ReLU as late as it can be, and in place where nothing else needs its input.
+
+    After pooling, a ReLU has a quarter of the values to look at. After `Flatten`, its gradient
+    and its values have one memory layout, without which its backward pass is ten times slower.
+    """
+    layers, spare = list(layers), False
+    for i in range(len(layers)):
+        if _is(layers[i], nn.ReLU):
+            if i + 1 < len(layers) and _is(layers[i + 1], nn.MaxPool2d, nn.Flatten):
+                layers[i], layers[i + 1] = layers[i + 1], layers[i]
+            elif spare:
+                layers[i] = torch.relu_
+        if not _is(layers[i], nn.Flatten):
+            spare = _is(layers[i], nn.Conv2d, nn.Linear, nn.MaxPool2d)
+    return layers
+
+
+def _chain(steps: list[Model]) -> Model:
     def run(x: Tensor) -> Tensor:
         for step in steps:
             x = step(x)

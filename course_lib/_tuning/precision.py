@@ -14,14 +14,25 @@ def rounding(x: Tensor) -> float:
 
 
 @contextmanager
-def full_precision() -> Iterator[None]:
-    """CUDA convolutions keep only ten bits by default, which is too few for a proof."""
-    cudnn = torch.backends.cudnn
-    found, cudnn.allow_tf32 = cudnn.allow_tf32, False
+def full_precision(device: torch.device) -> Iterator[None]:
+    """A proof needs all of float32, whatever CUDA's default or the caller would round to."""
+    backends: Any = torch.backends
+    kernels = (
+        backends.cudnn.conv,
+        backends.cuda.matmul,
+        backends.mkldnn.conv,
+        backends.mkldnn.matmul,
+    )
+    found = [kernel.fp32_precision for kernel in kernels]
+    casts = torch.amp.is_autocast_available(device.type)
     try:
-        yield
+        for kernel in kernels:
+            kernel.fp32_precision = "ieee"
+        with torch.autocast(device.type, enabled=False) if casts else nullcontext():
+            yield
     finally:
-        cudnn.allow_tf32 = found
+        for kernel, precision in zip(kernels, found, strict=True):
+            kernel.fp32_precision = precision
 
 
 def mixed_precision_pays(model: nn.Module, device: torch.device) -> bool:

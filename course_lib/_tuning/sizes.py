@@ -39,6 +39,11 @@ def pieces(count: int, values_each: int, like: Tensor) -> Iterator[slice]:
     return _slices(count, max(1, (2**21 if like.is_cpu else 2**28) // max(1, values_each)))
 
 
+def handfuls(count: int, values_each: int, like: Tensor) -> Iterator[slice]:
+    """As `pieces`, but small enough for a CPU's cache. Fewer examples also share more zeros."""
+    return pieces(count, values_each * (8 if like.is_cpu else 1), like)
+
+
 def forward(model: Model, x: Tensor) -> Tensor:
     """`model(x)` without gradients, a pass at a time."""
     with torch.no_grad():
@@ -63,15 +68,6 @@ def copy_rows(target: Tensor, source: Tensor, mask: Tensor) -> None:
         torch.where(mask, source, target, out=target)
 
 
-def columns_covering(mask: Tensor) -> Tensor:
-    """Equally many column indices per row, among them all of that row's True entries."""
-    count = max(1, int(mask.sum(dim=1).max())) if mask.is_cpu else mask.shape[1]
-    return mask.float().topk(count, dim=1).indices
-
-
-def sparse_product(rows: Tensor, weight: Tensor) -> Tensor:
-    """rows @ weight, skipping the columns that an example's inactive ReLUs have zeroed."""
-    if not rows.is_cpu or rows.ndim != 3 or rows.shape[1] < 64 or rows.requires_grad:
-        return rows @ weight
-    live = columns_covering(rows.abs().amax(dim=1) != 0)
-    return rows.gather(2, live[:, None].expand(-1, rows.shape[1], -1)) @ weight[live]
+def equal_rows(first: Tensor, second: Tensor) -> Tensor:
+    """Which rows are equal. On a CPU, arithmetic is several times faster than `==` and `all`."""
+    return (first - second).flatten(1).abs_().amax(dim=1) == 0

@@ -57,6 +57,11 @@ class LinfBall:
     def project(self, point: Tensor) -> Tensor:
         return point.clamp(self.lower, self.upper)
 
+    def step(self, point: Tensor, gradient: Tensor, size: float) -> Tensor:
+        """project(point + size * steepest(gradient)), in one new tensor."""
+        direction = self.steepest(gradient)
+        return torch.add(point, direction, alpha=size, out=direction).clamp_(self.lower, self.upper)
+
 
 @dataclass
 class L2Ball:
@@ -78,6 +83,9 @@ class L2Ball:
         length = lp_norm(delta, 2)
         shrink = torch.where(length > self.eps, self.eps / length, 1.0)
         return (self.x + per_row(shrink, delta) * delta).clamp(0, 1)
+
+    def step(self, point: Tensor, gradient: Tensor, size: float) -> Tensor:
+        return self.project(point.add(self.steepest(gradient), alpha=size))
 
 
 Ball = LinfBall | L2Ball

@@ -12,6 +12,8 @@ from course_lib.attacks._ball import ball_around
 from course_lib.attacks._objectives import error_log_odds, succeeded, toward
 from course_lib.attacks._search import Best, Working, climb, run_attack
 
+_LAP = 4  # Steps between looks for a repeated iterate. Nearly all cycles have length 1, 2 or 4.
+
 
 def fgsm(model: Model, x: Tensor, y: Tensor, eps: float, *, targeted: bool = False) -> Tensor:
     """The fast gradient sign method: clip(x + eps * sign(gradient)) (Goodfellow et al., 2015)."""
@@ -49,8 +51,8 @@ def pgd(
         p: Its norm, 2 or `math.inf`.
         step_size: By default 2.5 * eps / steps, enough to cross the ball.
         restarts: Runs in all, each from its own random start.
-        early_stop: Leave an example at its first success. That is much faster, but the mistakes
-            are barely mistakes, so they transfer badly.
+        early_stop: Leave an example at its first success, or once its iterates repeat. That is
+            much faster, but the mistakes are barely mistakes, so they transfer badly.
     """
     require_nonnegative(eps, "eps")
     require_norm(p)
@@ -62,15 +64,19 @@ def pgd(
 
     def one_run(model: Model, x: Tensor, y: Tensor) -> Best:
         work, ball = Working(x, early_stop=early_stop), ball_around(x, eps, p)
-        point = ball.sample() if random_start else x
+        point = earlier = ball.sample() if random_start else x
         for step in range(steps):
             logits, value, gradient = climb(model, objective, point, y)
             work.best.offer(point, value, succeeded(logits, y, targeted))
-            point = ball.project(point.add(ball.steepest(gradient), alpha=size))
-            if (keep := work.survivors(step)) is not None:
+            point, circling = ball.step(point, gradient, size), None
+            if early_stop and step % _LAP == 0:
+                # An example that is back where it was would only go round again.
+                earlier, circling = point, _tuning.equal_rows(point, earlier)
+            if (keep := work.survivors(step, circling)) is not None:
                 if not len(keep):
                     return work.result()
-                point, y, ball = point[keep], y[keep], ball_around(ball.x[keep], eps, p)
+                point, earlier, y = (part.index_select(0, keep) for part in (point, earlier, y))
+                ball = ball_around(ball.x.index_select(0, keep), eps, p)
         logits = _tuning.forward(model, point)
         work.best.offer(point, objective(logits, y), succeeded(logits, y, targeted))
         return work.result()

@@ -51,7 +51,7 @@ def climb(
     model: Model, objective: Objective, point: Tensor, y: Tensor
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The logits at `point`, the objective there, and its gradient with respect to `point`."""
-    parts = []
+    parts, gradient = [], torch.empty_like(point)
     for rows in _tuning.passes(point):
         leaf = point[rows].detach().requires_grad_()
         with torch.enable_grad():
@@ -67,10 +67,9 @@ def climb(
                 "Use attacks.square, or give the step that blocks it a smooth stand-in."
             )
         # A NaN, as from the square root of a black pixel, gives no direction.
-        parts.append((logits.detach(), value.detach(), found[0].nan_to_num(0.0)))
-    if len(parts) == 1:
-        return parts[0]
-    logits, value, gradient = (torch.cat(part) for part in zip(*parts, strict=True))
+        torch.nan_to_num(found[0], 0.0, out=gradient[rows])
+        parts.append((logits.detach(), value.detach()))
+    logits, value = (torch.cat(part) for part in zip(*parts, strict=True))
     return logits, value, gradient
 
 
@@ -96,7 +95,7 @@ class Best:
         return better
 
     def rows(self, index: Tensor) -> "Best":
-        return Best(self.point[index], self.value[index], self.success[index])
+        return Best(self.point.index_select(0, index), self.value[index], self.success[index])
 
     def merge(self, index: Tensor, other: "Best") -> None:
         """Offer `other`, which covers the rows `index`."""

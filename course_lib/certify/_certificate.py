@@ -88,9 +88,10 @@ def _over_ball(
     if not len(x):
         return x.new_empty(0, shapes[-1][0])
     widest = max(shape.numel() for shape in shapes)
+    copies = 2 * shapes[-1][0] if method == "polytope" else 4  # Of a layer, per example.
     parts = []
-    with torch.no_grad(), _tuning.full_precision():
-        for rows in _tuning.pieces(len(x), widest * (128 if method == "polytope" else 4), x):
+    with torch.no_grad(), _tuning.full_precision(x.device):
+        for rows in _tuning.pieces(len(x), widest * copies, x):
             lower, upper = x[rows] - eps, x[rows] + eps
             box = (lower.clamp(min=0), upper.clamp(max=1)) if clip else (lower, upper)
             parts.append(bound(rows, *box))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -94,6 +94,8 @@ def fit(
         settings = {"epochs": epochs, "rows": len(x), "batch_size": batch_size, "lr": lr}
         snapshot = Snapshot(resume, settings | {"seed": seed}, model, optimizer, device)
         history = snapshot.restore()
+        # Any other loss may look inside the model, so it gets the model itself.
+        network: Any = _tuning.for_training(model) if loss is cross_entropy else model
 
         todo = range(len(history), epochs)
         steps = len(todo) * batches
@@ -109,7 +111,7 @@ def fit(
                     optimizer.zero_grad()
                     batch = Batch(x.index_select(0, index), y.index_select(0, index), index, done)
                     with _tuning.autocast(device, mixed_precision):
-                        value = loss(model, batch)
+                        value = loss(network, batch)
                     value.backward()
                     optimizer.step()
                     total += value.detach()

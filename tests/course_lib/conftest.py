@@ -18,9 +18,19 @@ def images():
 
 
 @pytest.fixture
-def gpu():
-    if best_device().type == "cpu":
-        pytest.skip("this machine has neither CUDA nor MPS")
+def gpu_branches(monkeypatch):
+    """CPU tensors deny that they are, so the library takes its branches for a GPU."""
+    monkeypatch.setattr(torch.Tensor, "is_cpu", False)
+
+
+@pytest.fixture(params=["on the device", "rehearsed on the CPU"])
+def gpu(request):
+    """A rehearsal runs a test's code and the library's GPU branches, but no GPU kernel."""
+    present = best_device().type != "cpu"
+    if present != (request.param == "on the device"):
+        pytest.skip("the device itself is tested" if present else "there is neither CUDA nor MPS")
+    if not present:
+        request.getfixturevalue("gpu_branches")
     return best_device()
 
 

@@ -91,12 +91,20 @@ def test_inner_attack_leaves_batch_statistics_and_gradients_alone(binary):
 
 
 @pytest.mark.parametrize("name", LOSSES)
-@pytest.mark.parametrize("device", ["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
-def test_every_loss_teaches_a_model(images, name, device, request):
-    device = request.getfixturevalue("gpu") if device == "gpu" else device
+def test_every_loss_teaches_a_model(images, name):
+    assert accuracy_after_training(images, name, "cpu") > 0.5
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", LOSSES)
+def test_every_loss_teaches_a_model_on_the_gpu(images, name, gpu):
+    assert accuracy_after_training(images, name, gpu) > 0.5
+
+
+def accuracy_after_training(images, name, device):
     model, rows = models.mlp((64,), seed=0), images.take(512)
     training.fit(model, rows, epochs=4, loss=LOSSES[name], batch_size=16, device=device)
-    assert (model(rows.x).argmax(dim=1) == rows.y).float().mean() > 0.5
+    return (model(rows.x).argmax(dim=1) == rows.y).float().mean()
 
 
 @pytest.mark.parametrize("name", LOSSES)

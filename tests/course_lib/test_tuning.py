@@ -1,10 +1,12 @@
 """Tuning changes the time, never the result."""
 
+from functools import partial
+
 import pytest
 import torch
 from torch import nn
 
-from course_lib import _tuning, models, training
+from course_lib import _tuning, attacks, models, training, zoo
 
 
 class Viewing(nn.Module):
@@ -25,11 +27,18 @@ class Viewing(nn.Module):
         lambda: [nn.Conv2d(3, 6, 3, groups=3, bias=False), nn.ReLU(inplace=True), nn.Flatten()],
         lambda: [nn.Conv2d(3, 4, 3), nn.ReLU(inplace=True), nn.BatchNorm2d(4), nn.Flatten()],
         lambda: [nn.Conv2d(3, 4, 3, padding=1, padding_mode="reflect"), nn.Flatten()],
+        lambda: [nn.Conv2d(3, 4, 3), nn.ReLU(), nn.MaxPool2d(2), nn.Flatten(), nn.ReLU()],
+        lambda: [nn.Conv2d(3, 4, (11, 12)), nn.ReLU(), nn.Flatten(), nn.Linear(4, 3), nn.ReLU()],
+        lambda: [nn.Conv2d(3, 4, 3), nn.Tanh(), nn.Flatten(), nn.ReLU()],
+        lambda: [nn.ReLU(), nn.Flatten(), nn.Unflatten(1, (3, 11, 12)), nn.Conv2d(3, 4, 3)],
     ],
 )
-def test_rearranged_model_has_the_same_outputs_and_gradients(layers):
-    model, x = nn.Sequential(*layers()).eval(), torch.rand(4, 3, 11, 12, requires_grad=True)
-    expected, found = model(x), _tuning.for_attack(model, x)(x)
+@pytest.mark.parametrize(
+    "tuned", [_tuning.for_attack, lambda model, _: _tuning.for_training(model)]
+)
+def test_rearranged_model_has_the_same_outputs_and_gradients(layers, tuned):
+    model, x = nn.Sequential(*layers()).eval(), torch.randn(4, 3, 11, 12, requires_grad=True)
+    expected, found = model(x), tuned(model, x)(x)
     assert torch.allclose(found, expected, atol=1e-6)
     direction = torch.randn_like(found)
     gradients = [torch.autograd.grad(out, x, direction)[0] for out in (found, expected)]
@@ -46,3 +55,62 @@ def test_model_that_calls_view_can_be_trained(images):
     model = nn.Sequential(nn.Conv2d(1, 2, 7, 7), nn.Conv2d(2, 3, 2), Viewing(), nn.Linear(27, 10))
     history = training.fit(model, images.take(256), epochs=3, batch_size=16)
     assert history[-1]["loss"] < history[0]["loss"]
+
+
+def test_default_loss_trains_the_weights_that_the_plain_network_would(images):
+    tuned, plain = models.cnn(4, 8, seed=0), models.cnn(4, 8, seed=0)
+    options = {"epochs": 1, "batch_size": 16, "device": "cpu"}
+    training.fit(tuned, images.take(48), **options)
+    training.fit(
+        plain, images.take(48), loss=lambda m, b: nn.CrossEntropyLoss()(m(b.x), b.y), **options
+    )
+    for ours, theirs in zip(tuned.parameters(), plain.parameters(), strict=True):
+        assert torch.allclose(ours, theirs, atol=1e-4)
+
+
+def test_stopping_at_a_repeated_iterate_saves_passes_and_loses_no_success(images):
+    model, (x, y), passes, right = zoo.load("pgd"), images.take(40), [], []
+    model.register_forward_pre_hook(lambda _, inputs: passes.append(len(inputs[0])))
+    for early_stop in (False, True):
+        passes.clear()
+        x_adv = attacks.pgd(
+            model, x, y, 0.1, steps=80, step_size=0.025, early_stop=early_stop, seed=0
+        )
+        right.append(model(x_adv).argmax(dim=1) == y)
+    assert torch.equal(*right)
+    assert sum(passes) < 0.6 * 80 * right[0].sum()
+
+
+@pytest.mark.parametrize("rank", [3, 16, 17, 70])
+def test_row_lengths_are_never_underestimated_and_exact_at_low_rank(rank):
+    left, slope = torch.randn(9, 70).double(), torch.rand(5, 70).double()
+    right = torch.randn(70, rank).double() @ torch.randn(rank, 80).double()
+    exact = ((left * slope[:, None]) @ right).norm(dim=2)
+    bound = _tuning.row_lengths_at_most(left, slope, right)
+    assert (bound >= exact * (1 - 1e-10)).all()
+    assert torch.allclose(bound, exact) == (rank <= 16)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"stride": (3, 2)}, {"dilation": (2, 1), "stride": 2}, {"groups": 2}]
+)
+def test_transposing_many_tiny_images_equals_pytorchs_transposed_convolution(options):
+    conv, g = nn.Conv2d(2, 4, (2, 3), **options), torch.randn(60, 4, 5, 3, requires_grad=True)
+    expected = nn.functional.conv_transpose2d(g, conv.weight, **options)
+    found = _tuning.conv_transpose(conv, g.movedim(1, 3)).movedim(3, 1)
+    assert torch.allclose(found, expected, atol=1e-5)
+    for leaf in (g, conv.weight):
+        ours, theirs = (
+            torch.autograd.grad(out.square().mean(), leaf, retain_graph=True)[0]
+            for out in (found, expected)
+        )
+        assert torch.allclose(ours, theirs, atol=1e-5)
+
+
+def test_full_precision_overrides_the_callers_setting_and_gives_it_back(request):
+    conv, matmul = torch.backends.cudnn.conv, torch.backends.cuda.matmul
+    request.addfinalizer(partial(setattr, matmul, "fp32_precision", matmul.fp32_precision))
+    matmul.fp32_precision = "tf32"
+    with _tuning.full_precision(torch.device("cpu")):
+        assert (conv.fp32_precision, matmul.fp32_precision) == ("ieee", "ieee")
+    assert (conv.fp32_precision, matmul.fp32_precision) == ("tf32", "tf32")

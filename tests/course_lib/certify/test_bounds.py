@@ -78,7 +78,10 @@ def textbook_bound(layers, center, radius, c):
 
 @each_network
 @pytest.mark.parametrize("clip", [True, False])
-def test_polytope_equals_the_dual_bound_with_explicit_matrices(name, clip):
+@pytest.mark.parametrize("branches", ["cpu", "gpu"])
+def test_polytope_equals_the_dual_bound_with_explicit_matrices(name, clip, branches, request):
+    if branches == "gpu":
+        request.getfixturevalue("gpu_branches")
     model, x, y = problem(name, 2)
     layers = [layer for layer in model.modules() if not isinstance(layer, nn.Sequential)]
     low, high = ((x + d).clamp(0, 1) if clip else x + d for d in (-0.15, 0.15))
@@ -89,6 +92,28 @@ def test_polytope_equals_the_dual_bound_with_explicit_matrices(name, clip):
     ]
     found = certify.margin_bounds(model, x, y, 0.15, method="polytope", clip=clip)
     assert torch.allclose(found, torch.stack(expected), atol=1e-10)
+
+
+@pytest.mark.parametrize("eps", [0.002, 0.02, 0.2])
+@pytest.mark.parametrize("name", ["wide", "deep", "uneven", "two-affine"])
+def test_shortcuts_that_need_a_large_batch_change_no_bound(name, eps):
+    wide = nn.Sequential(Flat(), L(70), R(), L(80), R(), L(9), R(), L(4))
+    model, x = wide if name == "wide" else nn.Sequential(*NETWORKS[name]()), torch.rand(60, 2, 8, 9)
+    y = model(x).argmax(dim=1)
+    model, x, eye = model.double(), x.double(), torch.eye(4).double()
+    low, high = (x - eps).clamp(min=0), (x + eps).clamp(max=1)
+    found = certify.margin_bounds(model, x, y, eps, method="polytope")
+    for i in (0, 31, 59):
+        expected = textbook_bound(model, (high + low)[i] / 2, (high - low)[i] / 2, eye[y[i]] - eye)
+        assert torch.allclose(found[i], expected, atol=1e-10)
+
+
+@each_method
+def test_callers_mixed_precision_does_not_reach_a_certificate(method, images):
+    problem = zoo.load("ibp"), *images.take(2), 0.1
+    with torch.autocast("cpu", torch.bfloat16):
+        found = certify.margin_bounds(*problem, method=method)
+    assert torch.equal(found, certify.margin_bounds(*problem, method=method))
 
 
 @each_network
