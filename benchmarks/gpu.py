@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, TensorDataset
 
 from benchmarks.race import Race, print_header
-from course_lib import attacks, data, metrics, models, training, zoo
+from course_lib import attacks, certify, data, metrics, models, training, zoo
 from course_lib._runtime import best_device
 
 DEVICE = best_device()
@@ -46,6 +46,26 @@ def plain_pgd_accuracy(model: nn.Module, images: Tensor, labels: Tensor) -> floa
             x_adv = (x_adv.detach() + step).clamp(x - 0.1, x + 0.1).clamp(0, 1)
         right += int((model(x_adv).argmax(dim=1) == y).sum())
     return right / len(labels)
+
+
+@torch.no_grad()
+def plain_certified_share(model: nn.Module, images: Tensor, labels: Tensor) -> float:
+    *hidden, last = model.children()
+    proved = 0
+    for x, y in zip(images.split(1000), labels.split(1000), strict=True):
+        lower, upper = (x - 0.1).clamp(min=0), (x + 0.1).clamp(max=1)
+        for layer in hidden:
+            if isinstance(layer, nn.Conv2d | nn.Linear):
+                sizes = {"weight": layer.weight.abs(), "bias": x.new_zeros(len(layer.weight))}
+                center = layer((upper + lower) / 2)
+                radius = torch.func.functional_call(layer, sizes, (upper - lower) / 2)
+                lower, upper = center - radius, center + radius
+            else:
+                lower, upper = layer(lower), layer(upper)
+        rows, offset = last.weight[y, None] - last.weight, last.bias[y, None] - last.bias
+        margins = torch.minimum(rows * lower[:, None], rows * upper[:, None]).sum(dim=2) + offset
+        proved += int((margins >= 0).all(dim=1).sum())
+    return proved / len(labels)
 
 
 def races(rows: int, epochs: int) -> Iterator[Race]:
@@ -81,6 +101,13 @@ def races(rows: int, epochs: int) -> Iterator[Race]:
         ours = partial(attacks.robust_accuracy, model, *test, 0.1, attack=attacks.pgd, steps=40)
         plain = partial(plain_pgd_accuracy, model, *test)
         yield Race(f"PGD-40 accuracy, `{name}`", ours, {"plain loop": plain}, tolerance=0.015)
+    model = zoo.load("ibp", device=DEVICE)
+    yield Race(
+        "Interval certificates, `ibp`",
+        lambda: certify.certified(model, *test, 0.1, method="interval").float().mean().item(),
+        {"plain loop": partial(plain_certified_share, model, *test)},
+        tolerance=0.003,
+    )
 
 
 def main() -> None:

@@ -97,11 +97,11 @@ def epoch() -> Iterator[Race]:
 
     loader = torch.utils.data.DataLoader(Embedded(".", transform=transforms.ToTensor()), 128, True)
 
-    def ours(network: Callable[..., nn.Module]) -> float:
+    def ours(network: Callable[..., nn.Module]) -> nn.Module:
         training.fit(model := network(seed=0), train, epochs=1, device="cpu", progress=False)
-        return accuracy(model, *test)
+        return model
 
-    def theirs(network: Callable[..., nn.Module]) -> float:
+    def theirs(network: Callable[..., nn.Module]) -> nn.Module:
         optimizer = torch.optim.Adam((model := network(seed=0)).parameters())
         schedule = torch.optim.lr_scheduler.OneCycleLR(
             optimizer, 3e-3, len(loader), cycle_momentum=False
@@ -111,11 +111,23 @@ def epoch() -> Iterator[Race]:
             F.cross_entropy(model(x), y).backward()
             optimizer.step()
             schedule.step()
-        return accuracy(model, *test)
+        return model
+
+    def bare_passes(model: nn.Module) -> None:
+        for x in train.x.split(128):
+            torch.autograd.grad(model(x).sum(), list(model.parameters()))
 
     for name, network, target in (("CNN", models.cnn, 2.5), ("MLP", models.mlp, 6)):
-        peers = {"DataLoader": partial(theirs, network)}
-        yield Race(f"One epoch, {name}", partial(ours, network), peers, 0.03, target, rounds=5)
+        yield Race(
+            f"One epoch, {name}",
+            partial(ours, network),
+            {"DataLoader": partial(theirs, network)},
+            tolerance=0.03,
+            target=target,
+            rounds=7,
+            floors={"bare passes": partial(bare_passes, network(seed=0))},
+            summary=lambda model: accuracy(model, *test),
+        )
 
 
 def polytope() -> Iterator[Race]:
@@ -210,14 +222,14 @@ def sets() -> Iterator[Race]:
         all_scores = conformal.aps_scores(probs, u=torch.rand(len(probs)))
         return conformal.prediction_sets(all_scores, q).numpy()
 
-    def mean_size(make: Callable[..., np.ndarray], *args: str, **options: str) -> float:
-        return np.count_nonzero(make(*args, **options)) / len(probs)
+    def mean_size(sets: np.ndarray) -> float:
+        return np.count_nonzero(sets) / len(sets)
 
-    peer = partial(mean_size, theirs, "lac")
-    yield Race("LAC sets", partial(mean_size, lac), {"MAPIE": peer}, 0.01, 15, rounds=5)
+    peers = {"MAPIE": partial(theirs, "lac")}
+    yield Race("LAC sets", lac, peers, 0.01, 15, rounds=9, summary=mean_size)
     # Each side draws its own uniform numbers, so only the sets' mean size can agree.
-    peer = partial(mean_size, theirs, "aps", include_last_label="randomized")
-    yield Race("APS sets", partial(mean_size, aps), {"MAPIE": peer}, 0.1, 5)
+    peers = {"MAPIE": partial(theirs, "aps", include_last_label="randomized")}
+    yield Race("APS sets", aps, peers, 0.1, 5, rounds=5, summary=mean_size)
 
 
 ALL = {job.__name__: job for job in (pgd, suite, epoch, polytope, scores, sets)}

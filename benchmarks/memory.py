@@ -4,9 +4,9 @@ Working memory is the peak resident size during the call, less what was resident
 inputs are therefore left out, and the result is counted.
 """
 
-import multiprocessing
 import threading
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 
 import psutil
 
@@ -54,7 +54,7 @@ def working_megabytes(job: str, count: int) -> float:
 
 if __name__ == "__main__":
     print("| Job | Images | MiB | MiB at ten times as many |\n|---|---|---|---|")
-    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:  # A fresh process per figure.
         for job, (count, _) in JOBS.items():
-            usual, large = (pool.apply(working_megabytes, (job, n)) for n in (count, 10 * count))
+            usual, large = pool.map(working_megabytes, [job] * 2, [count, 10 * count])
             print(f"| {job} | {count:,} | {usual:.0f} | {large:.0f} |", flush=True)

@@ -20,6 +20,7 @@ class Race:
         target: The least ratio wanted against each of `peers`.
         context: Timed and compared too, but with no target.
         floors: Timed only, since they do not produce the result.
+        summary: Turns a result into the figures to compare. It is no part of the job, so untimed.
     """
 
     job: str
@@ -30,6 +31,7 @@ class Race:
     rounds: int = 3
     context: dict[str, Callable[[], Any]] | None = None
     floors: dict[str, Callable[[], Any]] | None = None
+    summary: Callable[[Any], Any] = np.asarray
 
     def run(self, clock: Callable[[], float] = time.perf_counter) -> bool:
         """Print a row per contestant, and return whether all results agreed."""
@@ -40,8 +42,10 @@ class Race:
         # Taking turns spreads any drift in the machine's speed over everyone.
         for _ in range(self.rounds):
             for name, contestant in everyone.items():
-                results[name], took = timed(contestant, clock)
+                result, took = timed(contestant, clock)
                 seconds[name].append(took)
+                if name == "ours" or name in compared:
+                    results[name] = self.summary(result)
         median = {name: statistics.median(times) for name, times in seconds.items()}
         agreed = True
         for name in list(everyone)[1:]:
