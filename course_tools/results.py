@@ -59,4 +59,5 @@ def read_result(course: Course, student: str, chapter: str) -> Result | None:
 
 
 def _result(fields: dict[str, Any]) -> Result:
-    return Result(**fields | {"tasks": [TaskResult(**task) for task in fields["tasks"]]})
+    tasks = [TaskResult(**task) for task in fields.pop("tasks")]
+    return Result(tasks=tasks, **fields)
