@@ -9,7 +9,7 @@ pytestmark = pytest.mark.slow
 def test_the_model_is_sure_about_things_that_are_not_clothing(lecture):
     sure = lecture.over_ninety
     assert sure["random pixels"] > 0.55
-    assert sure["negatives"] == pytest.approx(sure["clothing"], abs=0.08)
+    assert sure["inverted"] == pytest.approx(sure["clothing"], abs=0.08)
     said = lecture.answers["random pixels"].indices
     assert (said == data.CLASSES.index("bag")).float().mean() > 0.95
 
@@ -34,11 +34,11 @@ def test_skipping_half_leaves_under_one_error_in_a_hundred(lecture):
 def test_each_score_wins_a_row_and_has_a_blind_spot(lecture):
     table = lecture.ood_auroc
     winners = {row: max(scores, key=scores.get) for row, scores in table.items()}
-    assert winners["negatives"] == "Mahalanobis"
+    assert winners["inverted"] == "Mahalanobis"
     assert winners["dim images"] == "energy"
     assert winners["errors on clothing"] == "max probability"
     assert list(table["random pixels"].values()) == sorted(table["random pixels"].values())
-    assert table["negatives"]["max probability"] < 0.56 and table["negatives"]["energy"] < 0.7
+    assert table["inverted"]["max probability"] < 0.56 and table["inverted"]["energy"] < 0.7
     assert table["dim images"]["Mahalanobis"] == pytest.approx(0.3, abs=0.06)
 
 

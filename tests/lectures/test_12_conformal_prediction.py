@@ -50,6 +50,13 @@ def test_all_scores_cover_and_differ_in_size(lecture):
     assert table["RAPS"]["largest"] < table["APS"]["largest"]
 
 
+def test_without_randomness_aps_spends_its_misses_on_the_surest_images(lecture):
+    sets = lecture.conformal_sets(lecture.score_tables["APS, u = 1"], *lecture.splits[0])
+    empty = ~sets.any(dim=1)
+    assert empty.float().mean() > 0.03
+    assert (lecture.fifth[lecture.rest][empty] == 4).all()
+
+
 def test_lac_misses_hard_images_and_aps_spreads_its_misses(lecture):
     lac, aps, raps = (runs.mean(dim=0) for runs in lecture.by_fifth.values())
     assert lac[:2].mean() == pytest.approx(0.9, abs=0.02) and lac[3:].min() > 0.99
