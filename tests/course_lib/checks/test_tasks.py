@@ -2,13 +2,13 @@
 
 import json
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 from course_lib import checks
 from course_tools import samples
-from course_tools.grading.score import _sentences
 
 ROOT = Path(__file__).parents[3]
 
@@ -91,8 +91,11 @@ def test_wrong_sample_gets_its_diagnosis_and_fails_the_hidden_test(chapter, samp
     assert sample.diagnosis in f"{failure.value.found} {failure.value.mistake}"
     with pytest.raises(checks.WrongAnswer) as failure:
         run(chapter, sample.task, sample.code, "hidden")
-    # Feedback on a hidden test passes on only the sentences that the grader finds in the source.
-    assert failure.value.mistake in _sentences(CELLS[chapter]["setup"], sample.task)
+    if find_spec("nbgrader"):  # The library's tests also run on a server without Jupyter.
+        from course_tools.grading.score import _sentences
+
+        # Feedback on a hidden test repeats only sentences that the grader finds in the source.
+        assert failure.value.mistake in _sentences(CELLS[chapter]["setup"], sample.task)
 
 
 @pytest.mark.slow
