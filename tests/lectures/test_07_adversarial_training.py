@@ -7,6 +7,7 @@ def test_static_training_reads_the_stored_attack_and_falls_to_a_fresh_one(lectur
     cross = lecture.cross
     assert cross["standard"]["static"] > cross["no attack"]["static"]
     assert cross["static"]["static"] < 0.1
+    assert cross["static"]["standard"] > cross["no attack"]["standard"] - 0.05
     assert cross["no attack"]["pgd"] < cross["no attack"]["standard"]
     assert cross["pgd"]["pgd"] > 0.65
 
@@ -41,27 +42,45 @@ def test_the_gradient_of_the_pgd_model_is_concentrated_on_few_pixels(lecture):
 
 def test_beta_trades_boundary_error_for_natural_error(lecture):
     natural, boundary = lecture.error_split.values()
-    assert abs(natural[1] - natural[0]) < 0.015
-    assert 0.005 < natural[2] - natural[1] < 0.05
-    assert boundary[0] > 2 * boundary[1] > 2 * boundary[2]
+    assert 0.02 < natural[1] - natural[0] < 0.035
+    assert 0.015 < natural[2] - natural[1] < 0.035
+    assert 0.63 < boundary[0] - boundary[1] < 0.77
+    assert 0.45 < boundary[2] / boundary[1] < 0.67
 
 
 def test_the_toy_frontier_runs_between_its_closed_forms_and_under_the_theorem(lecture):
     clean, robust = lecture.toy_clean, lecture.toy_robust
     assert (clean[0], robust[0]) == pytest.approx((0.99865, 0.00135), abs=0.002)
     assert (clean[-1], robust[-1]) == pytest.approx((0.95, 0.95), abs=0.01)
-    assert (robust <= 19 * (1 - clean + 0.007)).all()
+    slope = lecture.sample_r / (1 - lecture.sample_r)
+    assert (robust <= slope * (1 - clean + 0.002)).all()
+    assert clean[robust > 0.5].max() < 0.96
 
 
-def test_robust_models_pay_a_few_points_for_about_seventy(lecture):
-    standard = lecture.scores["standard"]
-    for name in ("pgd", "trades"):
-        assert 0 < standard["clean"] - lecture.scores[name]["clean"] < 0.12
-        assert 0.6 < lecture.scores[name]["PGD-20"] - standard["PGD-20"] < 0.85
+def test_the_pgd_model_pays_about_three_points_for_over_seventy(lecture):
+    clean, scores = lecture.clean, lecture.scores
+    assert 0.02 < clean["standard"] - clean["pgd"] < 0.035
+    assert scores["pgd"]["PGD-20"] - scores["standard"]["PGD-20"] > 0.7
+
+
+def test_the_frontier_runs_from_standard_through_mixed_to_pgd(lecture):
+    points = {name: (lecture.clean[name], row["PGD-20"]) for name, row in lecture.scores.items()}
+
+    def is_beaten(name, slack):
+        clean, robust = points[name]
+        return any(c > clean - slack and r > robust + 0.01 for c, r in points.values())
+
+    assert not any(is_beaten(name, 0) for name in ("standard", "mixed", "pgd"))
+    # In clean accuracy, trades-1 ties with pgd, and static with mixed, within a few images.
+    assert all(is_beaten(name, 0.003) for name in ("static", "fast", "trades-1", "trades"))
+
+
+def test_500_images_hide_the_price_that_trades_1_pays(lecture):
+    assert abs(lecture.scores["trades-1"]["clean"] - lecture.scores["standard"]["clean"]) < 0.007
 
 
 def test_each_robust_model_is_best_in_its_own_norm_and_fades_beyond_its_radius(lecture):
     in_max, in_l2 = lecture.beyond.values()
     assert in_max["L∞ training"][2] > in_max["L2 training"][2] > in_max["standard"][2] + 0.1
     assert in_l2["L2 training"][2] > in_l2["L∞ training"][2] > in_l2["standard"][2] + 0.1
-    assert in_max["L∞ training"][3] < 0.15
+    assert in_max["L∞ training"][3] < 0.15 < in_max["L2 training"][3]
