@@ -5,6 +5,7 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from torch import Tensor
 
@@ -54,15 +55,15 @@ def legend(ax: Axes) -> None:
 
 def legend_below(*axes: Axes) -> None:
     """Replace the legends of `axes` by one row under their figure, where it hides no data."""
-    entries = {}
+    entries: dict[str, Artist] = {}
     for ax in axes:
         handles, names = ax.get_legend_handles_labels()
         entries |= dict(zip(names, handles, strict=True))
         if own := ax.get_legend():
             own.remove()
     axes[0].figure.legend(
-        entries.values(),
-        entries.keys(),
+        list(entries.values()),
+        list(entries),
         loc="outside lower center",
         ncols=len(entries),
         frameon=False,
