@@ -20,7 +20,6 @@ dependencies:
   - typer>=0.16
   - rich>=13.7
   - jinja2>=3.1
-  - nh3>=0.2.18
   - beautifulsoup4>=4.12
   - babel>=2.14
   - python-dateutil>=2.9

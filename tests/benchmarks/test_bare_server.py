@@ -9,7 +9,7 @@ import pytest
 pytestmark = pytest.mark.slow
 
 ABSENT = [
-    "IPython", "ipywidgets", "jupyter_client", "nbformat", "nbgrader", "typer", "rich", "nh3",
+    "IPython", "ipywidgets", "jupyter_client", "nbformat", "nbgrader", "typer", "rich",
     "psutil", "foolbox", "torchattacks", "torchmetrics", "mapie", "transformers", "timm",
 ]  # fmt: skip
 
