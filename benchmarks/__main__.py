@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-import time
 from dataclasses import replace
 
 import torch
@@ -14,9 +13,6 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc_
 parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"of {', '.join(jobs.ALL)}")
 parser.add_argument("--threads", type=int, default=torch.get_num_threads())
 parser.add_argument("--rounds", type=int, help="turns per contestant, instead of each job's own")
-parser.add_argument(
-    "--cpu-time", action="store_true", help="instead of wall time, on a busy machine"
-)
 arguments = parser.parse_args()
 if unknown := set(arguments.jobs) - set(jobs.ALL):
     parser.error(f"there is no job {unknown.pop()!r}; choose from {', '.join(jobs.ALL)}")
@@ -24,9 +20,8 @@ if unknown := set(arguments.jobs) - set(jobs.ALL):
 torch.set_num_threads(arguments.threads)
 torch.manual_seed(0)
 print_header()
-clock = time.process_time if arguments.cpu_time else time.perf_counter
 agreed = [
-    replace(race, rounds=arguments.rounds or race.rounds).run(clock)
+    replace(race, rounds=arguments.rounds or race.rounds).run()
     for name in arguments.jobs or jobs.ALL
     for race in jobs.ALL[name]()
 ]

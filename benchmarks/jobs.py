@@ -21,10 +21,12 @@ def accuracy(model: nn.Module, x: Tensor, y: Tensor) -> float:
     return metrics.accuracy(models.logits(model, x), y)
 
 
-def _torchattacks(model: nn.Module, x: Tensor, y: Tensor, batch: int) -> float:
+def _torchattacks(
+    model: nn.Module, x: Tensor, y: Tensor, batch: int, size: float = STEP_SIZE
+) -> float:
     import torchattacks
 
-    attack = torchattacks.PGD(model, EPS, STEP_SIZE, STEPS)
+    attack = torchattacks.PGD(model, EPS, size, STEPS)
     return accuracy(model, torch.cat(list(map(attack, x.split(batch), y.split(batch)))), y)
 
 
@@ -46,10 +48,11 @@ def pgd() -> Iterator[Race]:
     x, y = data.load().take(1000)
     for name, target in (("standard", 10), ("pgd", 2)):
         model = zoo.load(name)
+        ours = partial(attacks.robust_accuracy, model, x, y, EPS, attack=attacks.pgd, steps=STEPS)
         tuned = copy.deepcopy(model).to(memory_format=torch.channels_last)
         yield Race(
             f"PGD-40 accuracy, `{name}`",
-            partial(attacks.robust_accuracy, model, x, y, EPS, attack=attacks.pgd, steps=STEPS),
+            ours,
             {
                 "torchattacks": partial(_torchattacks, model, x, y, len(x)),
                 "foolbox": partial(_foolbox, zoo.load(name), x, y),
@@ -59,6 +62,9 @@ def pgd() -> Iterator[Race]:
             context={"torchattacks, tuned": partial(_torchattacks, tuned, x, y, 128)},
             floors={"40 bare passes": partial(_bare_passes, model, x)},
         )
+    # With steps this long, the share of the radius that torchattacks defaults to, iterates repeat.
+    peers = {"torchattacks": partial(_torchattacks, model, x, y, len(x), EPS / 4)}
+    yield Race("The same, steps of eps / 4", partial(ours, step_size=EPS / 4), peers, 0.015)
 
 
 def autoattack_accuracy(model: nn.Module, x: Tensor, y: Tensor, eps: float, p: float) -> float:

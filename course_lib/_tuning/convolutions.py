@@ -16,9 +16,9 @@ def conv_backward(conv: Any, g: Tensor, shape: torch.Size) -> Tensor:
         return full[..., top : top + shape[-2], left : left + shape[-1]]
     if g.is_cpu and _is_thin(conv):
         patches = torch.bmm(conv.weight.flatten(1).T.expand(len(g), -1, -1), g.flatten(2))
-        return F.fold(
-            patches, shape[1:], conv.kernel_size, conv.dilation, conv.padding, conv.stride
-        )
+        geometry = conv.kernel_size, conv.dilation, conv.padding, conv.stride
+        # As the channels of one image, the examples need one call instead of one each.
+        return F.fold(patches.flatten(0, 1), shape[1:], *geometry).view(len(g), *shape)
     return conv2d_input(
         (len(g), *shape), conv.weight, g, conv.stride, conv.padding, conv.dilation, conv.groups
     )

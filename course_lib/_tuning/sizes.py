@@ -7,9 +7,9 @@ from torch import Tensor
 
 Model = Callable[[Tensor], Tensor]
 
-# Input values per pass through a model: a CPU wants activations that stay in its cache, and a
-# GPU wants enough work per kernel to hide the launch.
-PASS_VALUES = {"cpu": 100_352, "gpu": 2**22}
+# Input values per pass through a model: enough to hide what each kernel costs to start, and on a
+# CPU few enough that activations stay in its last cache.
+PASS_VALUES = {"cpu": 2**18, "gpu": 2**22}
 # Input values that an attack keeps state for at once. This is what keeps memory flat.
 BLOCK_VALUES = {"cpu": 2**20, "gpu": 2**23}
 # Reading a result stalls a GPU until its queue of work is empty.

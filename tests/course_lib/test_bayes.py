@@ -130,11 +130,11 @@ def test_mc_dropout_restores_modes_when_the_model_fails():
 
 
 def test_mc_dropout_chunks_a_large_batch_and_keeps_its_order():
-    model, x, sizes = models.mlp((4,), dropout=1e-12), torch.rand(300, 784), []
+    model, x, sizes = models.mlp((4,), dropout=1e-12), torch.rand(900, 784), []
     expected = models.logits(model, x).softmax(dim=1)
     model.register_forward_pre_hook(lambda _, args: sizes.append(len(args[0])))
     assert torch.allclose(bayes.mc_dropout(model, x, passes=2)[1], expected, atol=1e-6)
-    assert max(sizes) < 300
+    assert max(sizes) < 900
 
 
 @pytest.mark.parametrize("model", [nn.Linear(4, 2), nn.Dropout(0.0)])
