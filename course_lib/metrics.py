@@ -10,8 +10,10 @@ from torch import Tensor
 from course_lib import _tuning
 from course_lib._require import (
     require_count,
+    require_labels,
     require_logits,
     require_probabilities,
+    require_table,
     require_tensor,
 )
 
@@ -58,21 +60,26 @@ def entropy(probs: Tensor) -> Tensor:
 
 def reliability(probs: Tensor, y: Tensor, *, bins: int = 15) -> Reliability:
     """Sort predictions into equally wide confidence bins (lo, hi]. The result is on the CPU."""
-    require_probabilities(probs, y)
+    require_table(probs, "probs")
+    require_labels(y, *probs.shape)
     require_count(bins, "bins")
     probs = probs if probs.is_floating_point() else probs.float()
     # Edges are rounded as the confidences were, so that 0.6 counts as lying on the edge 0.6.
     edges = (torch.arange(bins + 1, dtype=torch.float64) / bins).to(probs.dtype).to(probs.device)
     edges[-1] = 2  # Rounding can put a confidence just above 1.
-    totals = torch.zeros(3, bins, dtype=torch.float64)
+    wrong_and_right = torch.zeros(bins, 2, dtype=torch.long)
+    summed = torch.zeros(bins, dtype=torch.float64)
     for rows in _tuning.blocks(probs):
+        require_probabilities(probs[rows])  # Block by block, the table is read from memory once.
         confidence, prediction = probs[rows].detach().max(dim=1)
         nearest = (confidence.float() * bins).round_().clamp_(max=bins).int()
         index = nearest - (confidence <= edges.index_select(0, nearest)).int()
-        for total, values in zip(totals, (None, confidence, prediction == y[rows]), strict=True):
-            weights = None if values is None else _precise(values)
-            total += (index.cpu() if index.is_mps else index).bincount(weights, bins).cpu()
-    return Reliability(totals[0].long(), totals[1] / totals[0], totals[2] / totals[0])
+        outcome = 2 * index + (prediction == y[rows]).int()
+        wrong_and_right += outcome.bincount(minlength=2 * bins).view(bins, 2).cpu()
+        weights = _precise(confidence)
+        summed += index.to(weights.device).bincount(weights, bins).cpu()
+    count = wrong_and_right.sum(dim=1)
+    return Reliability(count, summed / count, wrong_and_right[:, 1].double() / count)
 
 
 def ece(probs: Tensor, y: Tensor, *, bins: int = 15) -> float:

@@ -1,5 +1,6 @@
 """Convolutions run backward, which is most of what attacks and bounds cost on a CPU."""
 
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -14,14 +15,58 @@ def conv_backward(conv: Any, g: Tensor, shape: torch.Size) -> Tensor:
         full = _conv_transpose(conv, g.movedim(1, 3)).movedim(3, 1)
         top, left = ((full.shape[dim] - shape[dim]) // 2 for dim in (-2, -1))
         return full[..., top : top + shape[-2], left : left + shape[-1]]
-    if g.is_cpu and _is_thin(conv):
-        patches = torch.bmm(conv.weight.flatten(1).T.expand(len(g), -1, -1), g.flatten(2))
+    if g.is_cpu and conv.groups == 1 and len(g):
+        # CPU kernels work on eight input channels at a time, so an image's one or three waste them.
+        if shape[0] <= 3:
+            return _by_patches(conv, g, shape)
         geometry = conv.kernel_size, conv.dilation, conv.padding, conv.stride
-        # As the channels of one image, the examples need one call instead of one each.
-        return F.fold(patches.flatten(0, 1), shape[1:], *geometry).view(len(g), *shape)
+        if geometry == ((4, 4), (1, 1), (1, 1), (2, 2)):
+            return _by_phases(conv, g)[..., 1 : 1 + shape[-2], 1 : 1 + shape[-1]]
     return conv2d_input(
         (len(g), *shape), conv.weight, g, conv.stride, conv.padding, conv.dilation, conv.groups
     )
+
+
+def _by_patches(conv: Any, g: Tensor, shape: torch.Size) -> Tensor:
+    """A matrix product gives the patch under each output, and overlapping patches are added."""
+    weight = conv.weight.flatten(1).T
+    geometry = conv.kernel_size, conv.dilation, conv.padding, conv.stride
+    if len(g) < 32 or g.is_contiguous():
+        patches = torch.bmm(weight.expand(len(g), -1, -1), g.flatten(2))
+        # As the channels of one image, the examples need one call instead of one each.
+        return F.fold(patches.flatten(0, 1), shape[1:], *geometry).view(len(g), *shape)
+    # Channels-last lets the product put the examples last, so that all are added at once.
+    positions = g.flatten(2).permute(2, 1, 0)
+    patches = torch.bmm(weight.expand(len(positions), -1, -1), positions)
+    entries, starts = _entries_by_pixel(shape, geometry)
+    pixels = F.embedding_bag(entries, patches.flatten(0, 1), starts, mode="sum")
+    return pixels.T.contiguous().view(len(g), *shape)
+
+
+@lru_cache(maxsize=8)
+def _entries_by_pixel(shape: torch.Size, geometry: Any) -> tuple[Tensor, Tensor]:
+    """The patches' entries, sorted by the pixel that they lie on, and where each pixel's begin."""
+    with torch.inference_mode(False):
+        numbers = torch.arange(1, shape.numel() + 1, dtype=torch.float64)  # Padding will be 0.
+        pixel = F.unfold(numbers.view(shape), *geometry).T.flatten().long()
+        starts = pixel.bincount(minlength=shape.numel() + 1).cumsum(dim=0)[:-1]
+        return pixel.argsort(stable=True)[starts[0] :], starts - starts[0]
+
+
+def _by_phases(conv: Any, g: Tensor) -> Tensor:
+    """The transpose of a 4 by 4 convolution of stride 2, padding included.
+
+    Each pixel of a 2 by 2 block is an ordinary 2 by 2 convolution of `g`. CPUs do those faster,
+    and fastest on one wide image, so the examples go side by side with a column of zeros between.
+    """
+    count, channels, height, width = g.shape
+    weight = conv.weight.reshape(channels, -1, 2, 2, 2, 2).flip(2, 4).permute(3, 5, 1, 2, 4, 0)
+    strip = g.new_zeros(height, count, width + 1, channels)
+    strip[:, :, :width] = g.permute(2, 0, 3, 1)
+    images = (part.movedim(3, 1) for part in (strip.flatten(1, 2)[None], weight.flatten(0, 2)))
+    blocks = F.conv2d(*images, padding=1)[..., :-1].view(2, 2, -1, height + 1, count, width + 1)
+    pixels = blocks.permute(4, 3, 0, 5, 1, 2).reshape(count, 2 * height + 2, 2 * width + 2, -1)
+    return pixels.movedim(3, 1)
 
 
 def conv_transpose(conv: nn.Conv2d, g: Tensor) -> Tensor:
@@ -47,41 +92,3 @@ def _conv_transpose(conv: nn.Conv2d, g: Tensor) -> Tensor:
     return F.conv_transpose2d(
         g.movedim(3, 1), conv.weight, None, conv.stride, 0, 0, conv.groups, conv.dilation
     ).movedim(1, 3)
-
-
-def _is_thin(conv: Any) -> bool:
-    """CPU kernels work on eight input channels at a time, so an image's one or three waste them."""
-    return conv.groups == 1 and conv.weight.shape[1] <= 3
-
-
-class FixedConv:
-    """A channels-last copy of a `Conv2d` that has a gradient for its input alone."""
-
-    def __init__(self, conv: Any) -> None:
-        self.weight = conv.weight.detach().clone(memory_format=torch.channels_last)
-        self.bias = None if conv.bias is None else conv.bias.detach()
-        self.kernel_size, self.stride, self.padding = conv.kernel_size, conv.stride, conv.padding
-        self.dilation, self.groups = conv.dilation, conv.groups
-
-    @staticmethod
-    def handles(conv: Any) -> bool:
-        plain = conv.padding_mode == "zeros" and not isinstance(conv.padding, str)
-        return plain and not torch.is_autocast_enabled("cpu")
-
-    def convolve(self, x: Tensor) -> Tensor:
-        geometry = self.stride, self.padding, self.dilation, self.groups
-        return F.conv2d(x, self.weight, self.bias, *geometry)
-
-    def __call__(self, x: Tensor) -> Tensor:
-        return _ThinConv.apply(x, self) if x.requires_grad and _is_thin(self) else self.convolve(x)
-
-
-class _ThinConv(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, conv: FixedConv) -> Tensor:
-        ctx.conv, ctx.shape = conv, x.shape[1:]
-        return conv.convolve(x)
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        return conv_backward(ctx.conv, gradients[0], ctx.shape), None

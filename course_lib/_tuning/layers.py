@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from course_lib._tuning.convolutions import FixedConv
+from course_lib._tuning.fixed import FixedConv, FlatLinear
 from course_lib._tuning.sizes import Model
 
 _ANY_LAYOUT = (nn.Conv2d, nn.ReLU, nn.MaxPool2d, nn.AvgPool2d, nn.BatchNorm2d, nn.Flatten)
@@ -37,11 +38,16 @@ def for_attack(model: Model, x: Tensor) -> Model:
     layers = layers_of(model)
     if not x.is_cpu or x.dtype != torch.float32 or not any(_is(one, nn.Conv2d) for one in layers):
         return model
+    for i in reversed(range(len(layers) - 1)):
+        flatten: Any = layers[i]
+        whole = _is(flatten, nn.Flatten) and (flatten.start_dim, flatten.end_dim) == (1, -1)
+        if whole and _is(layers[i + 1], nn.Linear):
+            layers[i : i + 2] = [FlatLinear(layers[i + 1])]
     steps: list[Model] = []
     for layer in _with_cheap_relus(layers):
         if _is(layer, nn.Conv2d) and FixedConv.handles(layer):
             steps.append(FixedConv(layer))
-        elif layer is torch.relu_ or _is(layer, *_ANY_LAYOUT):
+        elif layer is torch.relu_ or _is(layer, FlatLinear, *_ANY_LAYOUT):
             steps.append(layer)
         else:  # It may call .view, which channels-last would break.
             steps += [Tensor.contiguous, layer]

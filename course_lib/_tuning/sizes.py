@@ -41,7 +41,7 @@ def pieces(count: int, values_each: int, like: Tensor) -> Iterator[slice]:
 
 def handfuls(count: int, values_each: int, like: Tensor) -> Iterator[slice]:
     """As `pieces`, but small enough for a CPU's cache. Fewer examples also share more zeros."""
-    return pieces(count, values_each * (8 if like.is_cpu else 1), like)
+    return pieces(count, values_each * (3 if like.is_cpu else 1), like)
 
 
 def forward(model: Model, x: Tensor) -> Tensor:

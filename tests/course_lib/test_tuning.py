@@ -30,6 +30,14 @@ class Viewing(nn.Module):
         lambda: [nn.Conv2d(3, 4, 3), nn.ReLU(), nn.MaxPool2d(2), nn.Flatten(), nn.ReLU()],
         lambda: [nn.Conv2d(3, 4, (11, 12)), nn.ReLU(), nn.Flatten(), nn.Linear(4, 3), nn.ReLU()],
         lambda: [nn.Conv2d(3, 4, 3), nn.Tanh(), nn.Flatten(), nn.ReLU()],
+        lambda: [nn.Conv2d(3, 4, 3), nn.ReLU(), nn.Flatten(), nn.Linear(360, 3, bias=False)],
+        lambda: [
+            nn.Conv2d(3, 4, 3),
+            nn.Flatten(2),
+            nn.Linear(90, 3),
+            nn.Flatten(),
+            nn.Linear(12, 2),
+        ],
         lambda: [nn.ReLU(), nn.Flatten(), nn.Unflatten(1, (3, 11, 12)), nn.Conv2d(3, 4, 3)],
     ],
 )
@@ -114,3 +122,30 @@ def test_full_precision_overrides_the_callers_setting_and_gives_it_back(request)
     with _tuning.full_precision(torch.device("cpu")):
         assert (conv.fp32_precision, matmul.fp32_precision) == ("ieee", "ieee")
     assert (conv.fp32_precision, matmul.fp32_precision) == ("tf32", "tf32")
+
+
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
+@pytest.mark.parametrize("count", [1, 40])
+@pytest.mark.parametrize("shape", [(1, 8, 8), (3, 9, 6), (4, 8, 8), (5, 7, 10), (4, 2, 3)])
+@pytest.mark.parametrize(
+    "geometry", [(4, 2, 1), (3, 1, 1), (1, 3, 0), ((2, 3), (3, 1), (1, 2), (2, 1)), (4, 2, 2)]
+)
+def test_every_way_backward_through_a_convolution_equals_autograds(geometry, shape, count, layout):
+    conv, x = nn.Conv2d(shape[0], 6, *geometry), torch.randn(count, *shape, requires_grad=True)
+    g = torch.randn_like(out := conv(x)).contiguous(memory_format=layout)
+    (expected,) = torch.autograd.grad(out, x, g, create_graph=True)
+    found = _tuning.conv_backward(conv, g, x.shape[1:])
+    assert torch.allclose(found, expected, atol=1e-5)
+    # Training against the polytope bound differentiates this pass.
+    slopes = (torch.autograd.grad(one.square().mean(), conv.weight)[0] for one in (found, expected))
+    assert torch.allclose(*slopes, atol=1e-5)
+
+
+def test_attack_is_as_strong_under_autocast_and_in_float64(images):
+    x, y = images.take(40)
+    expected = attacks.robust_accuracy(zoo.load("pgd"), x, y, 0.1, attack=attacks.fgsm)
+    in_float64 = zoo.load("pgd").double(), x.double(), y, 0.1
+    assert attacks.robust_accuracy(*in_float64, attack=attacks.fgsm) == expected
+    with torch.autocast("cpu", torch.bfloat16):
+        found = attacks.robust_accuracy(zoo.load("pgd"), x, y, 0.1, attack=attacks.fgsm)
+    assert found == pytest.approx(expected, abs=0.051)
