@@ -63,8 +63,10 @@ def _by_phases(conv: Any, g: Tensor) -> Tensor:
     weight = conv.weight.reshape(channels, -1, 2, 2, 2, 2).flip(2, 4).permute(3, 5, 1, 2, 4, 0)
     strip = g.new_zeros(height, count, width + 1, channels)
     strip[:, :, :width] = g.permute(2, 0, 3, 1)
-    images = (part.movedim(3, 1) for part in (strip.flatten(1, 2)[None], weight.flatten(0, 2)))
-    blocks = F.conv2d(*images, padding=1)[..., :-1].view(2, 2, -1, height + 1, count, width + 1)
+    wide, kernels = strip.flatten(1, 2)[None].movedim(3, 1), weight.flatten(0, 2).movedim(3, 1)
+    blocks = F.conv2d(wide, kernels, padding=1)[..., :-1].view(
+        2, 2, -1, height + 1, count, width + 1
+    )
     pixels = blocks.permute(4, 3, 0, 5, 1, 2).reshape(count, 2 * height + 2, 2 * width + 2, -1)
     return pixels.movedim(3, 1)
 

@@ -11,6 +11,7 @@ from course_lib._tuning.fixed import FixedConv, FlatLinear
 from course_lib._tuning.sizes import Model
 
 _ANY_LAYOUT = (nn.Conv2d, nn.ReLU, nn.MaxPool2d, nn.AvgPool2d, nn.BatchNorm2d, nn.Flatten)
+_ROW_BY_ROW = (nn.Conv2d, nn.ReLU, nn.MaxPool2d, nn.AvgPool2d, nn.Linear, FlatLinear)
 
 
 def layers_of(model: Model) -> list[Model]:
@@ -51,7 +52,19 @@ def for_attack(model: Model, x: Tensor) -> Model:
             steps.append(layer)
         else:  # It may call .view, which channels-last would break.
             steps += [Tensor.contiguous, layer]
-    return _chain(steps)
+    row_by_row = all(_is(layer, *_ROW_BY_ROW) for layer in layers)
+    return _in_few_sizes(_chain(steps)) if row_by_row else _chain(steps)
+
+
+def _in_few_sizes(model: Model) -> Model:
+    """PyTorch builds and keeps kernels for each batch size, and an attack's keeps changing."""
+
+    def run(x: Tensor) -> Tensor:
+        if len(x) < 8 or not (missing := -len(x) % 8):
+            return model(x)
+        return model(torch.cat([x, x.new_zeros(missing, *x.shape[1:])]))[: len(x)]
+
+    return run
 
 
 def _with_cheap_relus(layers: list[Model]) -> list[Model]:

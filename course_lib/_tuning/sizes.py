@@ -26,7 +26,8 @@ def _slices(count: int, size: int) -> Iterator[slice]:
 
 def passes(x: Tensor) -> Iterator[slice]:
     """Row ranges for one pass through a model each."""
-    return _slices(len(x), _rows(x, PASS_VALUES))
+    rows = _rows(x, PASS_VALUES)
+    return _slices(len(x), rows - rows % 8 or rows)  # See `_in_few_sizes`.
 
 
 def blocks(x: Tensor) -> Iterator[slice]:

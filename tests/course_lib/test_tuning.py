@@ -45,7 +45,7 @@ class Viewing(nn.Module):
     "tuned", [_tuning.for_attack, lambda model, _: _tuning.for_training(model)]
 )
 def test_rearranged_model_has_the_same_outputs_and_gradients(layers, tuned):
-    model, x = nn.Sequential(*layers()).eval(), torch.randn(4, 3, 11, 12, requires_grad=True)
+    model, x = nn.Sequential(*layers()).eval(), torch.randn(11, 3, 11, 12, requires_grad=True)
     expected, found = model(x), tuned(model, x)(x)
     assert torch.allclose(found, expected, atol=1e-6)
     direction = torch.randn_like(found)
