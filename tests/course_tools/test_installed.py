@@ -30,7 +30,8 @@ import sys, nbclient, nbformat
 lecture = nbformat.read(sys.argv[1], 4)
 lecture.cells = [cell for cell in lecture.cells if cell.cell_type == "code"][: int(sys.argv[2])]
 lecture.cells.append(nbformat.v4.new_code_cell("import course_lib; print(course_lib.__file__)"))
-nbclient.execute(lecture, cwd="lectures")
+# nbclient sometimes hangs on a widget. The browser's tests move a slider.
+nbclient.execute(lecture, cwd="lectures", skip_cells_with_tag="slider")
 print(lecture.cells[-1].outputs[0].text)
 """
 
