@@ -16,10 +16,10 @@ def conv_backward(conv: Any, g: Tensor, shape: torch.Size) -> Tensor:
         top, left = ((full.shape[dim] - shape[dim]) // 2 for dim in (-2, -1))
         return full[..., top : top + shape[-2], left : left + shape[-1]]
     if g.is_cpu and conv.groups == 1 and len(g):
+        geometry = conv.kernel_size, conv.dilation, conv.padding, conv.stride
         # CPU kernels work on eight input channels at a time, so an image's one or three waste them.
         if shape[0] <= 3:
-            return _by_patches(conv, g, shape)
-        geometry = conv.kernel_size, conv.dilation, conv.padding, conv.stride
+            return _by_patches(conv, g, shape, geometry)
         if geometry == ((4, 4), (1, 1), (1, 1), (2, 2)):
             return _by_phases(conv, g)[..., 1 : 1 + shape[-2], 1 : 1 + shape[-1]]
     return conv2d_input(
@@ -27,10 +27,9 @@ def conv_backward(conv: Any, g: Tensor, shape: torch.Size) -> Tensor:
     )
 
 
-def _by_patches(conv: Any, g: Tensor, shape: torch.Size) -> Tensor:
+def _by_patches(conv: Any, g: Tensor, shape: torch.Size, geometry: Any) -> Tensor:
     """A matrix product gives the patch under each output, and overlapping patches are added."""
     weight = conv.weight.flatten(1).T
-    geometry = conv.kernel_size, conv.dilation, conv.padding, conv.stride
     if len(g) < 32 or g.is_contiguous():
         patches = torch.bmm(weight.expand(len(g), -1, -1), g.flatten(2))
         # As the channels of one image, the examples need one call instead of one each.
@@ -84,9 +83,10 @@ def conv_transpose(conv: nn.Conv2d, g: Tensor) -> Tensor:
     band = _conv_transpose(conv, torch.eye(line, dtype=g.dtype).view(-1, 1, width, channels))
     stride, span = conv.stride[0], band.shape[1]
     result = g.new_zeros(count, (height - 1) * stride + span, *band.shape[2:])
+    matrix = band.flatten(1).to(g.dtype)
     for i, pixels in enumerate(g.unbind(dim=1)):
         reached = result[:, i * stride : i * stride + span].view(count, -1)
-        reached.addmm_(pixels.flatten(1), band.flatten(1).to(g.dtype))
+        reached.addmm_(pixels.flatten(1), matrix)
     return result
 
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from course_lib._tuning.fixed import FixedConv, FlatLinear
-from course_lib._tuning.sizes import Model
+from course_lib._tuning.sizes import ROW_MULTIPLE, Model
 
 _ANY_LAYOUT = (nn.Conv2d, nn.ReLU, nn.MaxPool2d, nn.AvgPool2d, nn.BatchNorm2d, nn.Flatten)
 _ROW_BY_ROW = (nn.Conv2d, nn.ReLU, nn.MaxPool2d, nn.AvgPool2d, nn.Linear, FlatLinear)
@@ -60,7 +60,7 @@ def _in_few_sizes(model: Model) -> Model:
     """PyTorch builds and keeps kernels for each batch size, and an attack's keeps changing."""
 
     def run(x: Tensor) -> Tensor:
-        if len(x) < 8 or not (missing := -len(x) % 8):
+        if len(x) < ROW_MULTIPLE or not (missing := -len(x) % ROW_MULTIPLE):
             return model(x)
         return model(torch.cat([x, x.new_zeros(missing, *x.shape[1:])]))[: len(x)]
 

@@ -10,6 +10,8 @@ Model = Callable[[Tensor], Tensor]
 # Input values per pass through a model: enough to hide what each kernel costs to start, and on a
 # CPU few enough that activations stay in its last cache.
 PASS_VALUES = {"cpu": 2**18, "gpu": 2**22}
+# An attack pads its batches to multiples of this, so a whole pass is one already.
+ROW_MULTIPLE = 8
 # Input values that an attack keeps state for at once. This is what keeps memory flat.
 BLOCK_VALUES = {"cpu": 2**20, "gpu": 2**23}
 # Reading a result stalls a GPU until its queue of work is empty.
@@ -27,7 +29,7 @@ def _slices(count: int, size: int) -> Iterator[slice]:
 def passes(x: Tensor) -> Iterator[slice]:
     """Row ranges for one pass through a model each."""
     rows = _rows(x, PASS_VALUES)
-    return _slices(len(x), rows - rows % 8 or rows)  # See `_in_few_sizes`.
+    return _slices(len(x), rows - rows % ROW_MULTIPLE or rows)
 
 
 def blocks(x: Tensor) -> Iterator[slice]:
@@ -70,5 +72,5 @@ def copy_rows(target: Tensor, source: Tensor, mask: Tensor) -> None:
 
 
 def equal_rows(first: Tensor, second: Tensor) -> Tensor:
-    """Which rows are equal. On a CPU, arithmetic is several times faster than `==` and `all`."""
+    """Which rows are equal, shape (N,)."""
     return (first - second).flatten(1).abs_().amax(dim=1) == 0

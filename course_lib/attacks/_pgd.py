@@ -12,7 +12,7 @@ from course_lib.attacks._ball import ball_around
 from course_lib.attacks._objectives import error_log_odds, succeeded, toward
 from course_lib.attacks._search import Best, Working, climb, run_attack
 
-_LAP = 4  # Steps between looks for a repeated iterate. Nearly all cycles have length 1, 2 or 4.
+_LAP = 4  # Steps between looks for a repeated iterate. This finds cycles of length 1, 2 and 4.
 
 
 def fgsm(model: Model, x: Tensor, y: Tensor, eps: float, *, targeted: bool = False) -> Tensor:
